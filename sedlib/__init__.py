@@ -1,0 +1,1 @@
+"""Sound event detection from recordings with few labels."""

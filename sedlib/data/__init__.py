@@ -1,0 +1,1 @@
+"""Audio, labels, scores and the stores that hold them."""

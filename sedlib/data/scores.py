@@ -1,0 +1,72 @@
+"""Frame scores of many clips, and their HDF5 store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from sedlib.errors import InputError
+from sedlib.files import atomic
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One score per class and frame, with all clips laid end to end."""
+
+    classes: tuple[str, ...]
+    names: tuple[str, ...]
+    starts: np.ndarray  # (clips + 1,) each clip's first frame
+    onsets: np.ndarray  # (frames,) seconds from the start of the frame's clip
+    offsets: np.ndarray  # (frames,)
+    values: np.ndarray  # (classes, frames)
+
+    @classmethod
+    def on_grid(
+        cls, classes: Sequence[str], clips: Mapping[str, np.ndarray], hop: float, durations: Mapping[str, float]
+    ) -> "Scores":
+        """Join (classes, frames) arrays with frames of `hop` seconds. A clip's last frame ends with the clip."""
+        lengths = [values.shape[1] for values in clips.values()]
+        starts = np.cumsum([0, *lengths])
+        index = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
+        onsets, offsets = np.round(index * hop, 9), np.round((index + 1) * hop, 9)
+        offsets[starts[1:] - 1] = [durations[name] for name in clips]
+        return cls(tuple(classes), tuple(clips), starts, onsets, offsets, np.hstack(list(clips.values())))
+
+    @property
+    def durations(self) -> dict[str, float]:
+        return dict(zip(self.names, self.offsets[self.starts[1:] - 1].tolist(), strict=True))
+
+    def with_values(self, values: np.ndarray) -> "Scores":
+        return replace(self, values=values)
+
+
+def save_scores(path: Path, arrays: Mapping[str, Scores]) -> None:
+    """Store named score arrays that share their clips, classes and frames."""
+    first = next(iter(arrays.values()))
+    with atomic(path) as partial, h5py.File(partial, "w", locking=False) as file:
+        file.attrs.update(format="sedlib scores", version=FORMAT_VERSION)
+        file["classes"], file["names"] = list(first.classes), list(first.names)
+        file["starts"], file["onsets"], file["offsets"] = first.starts, first.onsets, first.offsets
+        group = file.create_group("values", track_order=True)
+        for name, scores in arrays.items():
+            group[name] = scores.values
+
+
+def load_scores(path: Path) -> dict[str, Scores]:
+    if not h5py.is_hdf5(path):
+        raise InputError(f"{path}: not an HDF5 score store")
+    with h5py.File(path, locking=False) as file:
+        if file.attrs.get("format") != "sedlib scores":
+            raise InputError(f"{path}: not a sedlib score store")
+        if file.attrs["version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: written by a newer sedlib; upgrade to read it")
+        classes, names = (tuple(file[key].asstr()[:]) for key in ("classes", "names"))
+        starts, onsets, offsets = (file[key][:] for key in ("starts", "onsets", "offsets"))
+        return {
+            name: Scores(classes, names, starts, onsets, offsets, values[:])
+            for name, values in file["values"].items()
+        }

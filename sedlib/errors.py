@@ -1,0 +1,19 @@
+"""The one error that users see."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(Exception):
+    """Bad input or usage. The message names the file, the place and the cause."""
+
+
+@contextmanager
+def without_traceback() -> Iterator[None]:
+    """End the program with a plain message and status 2 on bad input or a failing disk."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
