@@ -1,6 +1,6 @@
 """Events and labelled clips. Times are in seconds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,6 +9,8 @@ class Event:
     offset: float
     label: str
     score: float | None = None
+    line: int | None = field(default=None, compare=False, repr=False)
+    """Where the event stands in its label file."""
 
     def shifted(self, seconds: float) -> "Event":
         return replace(self, onset=self.onset + seconds, offset=self.offset + seconds)

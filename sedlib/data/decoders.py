@@ -1,0 +1,152 @@
+"""The two decoders, soundfile and the optional av, behind one interface."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import soundfile
+
+from sedlib.data.containers import av_reason
+from sedlib.data.folders import AV_SUFFIXES
+from sedlib.errors import InputError
+
+BLOCK_FRAMES = 1 << 16
+UNKNOWN_FRAMES = 2**63 - 1
+PREROLL_SECONDS = 0.5  # lossy decoders need a run-up after a seek
+SLACK_SECONDS = 0.1  # container durations are rounded and include codec delay
+
+
+class Decoder(Protocol):
+    rate: int
+    channels: int
+    frames: int | None  # None where only decoding gives the exact length
+
+    def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
+        """(frames, channels) arrays from frame `start` to the end. Raises InputError if that comes early."""
+
+
+@contextmanager
+def open_decoder(path: Path) -> Iterator[Decoder]:
+    """Open `path`. Whatever goes wrong with it, now or while decoding, becomes an InputError."""
+    try:
+        reason = av_reason(path) or (path.suffix if path.suffix.lower() in AV_SUFFIXES else None)
+        with _open_av(path, reason) if reason else SoundfileDecoder(path) as decoder:
+            yield decoder
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path}: damaged, cut short or not audio: {error.error_string}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+class _Sequential(soundfile.SoundFile):
+    """soundfile seeks after each read of a seekable file, which slows FLAC and puts clicks into MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class SoundfileDecoder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.file = _Sequential(os.fsencode(path) if os.name == "posix" else path)
+        self.rate, self.channels = self.file.samplerate, self.file.channels
+        self.frames = None if self.file.frames == UNKNOWN_FRAMES else self.file.frames
+
+    def __enter__(self) -> Decoder:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
+        position = 0
+        if start and self.frames:
+            preroll = round(PREROLL_SECONDS * self.rate) if self.file.format in ("MP3", "OGG") else 0
+            position = self.file.seek(max(0, min(start, self.frames - 1) - preroll))
+        dtype = "int16" if self.file.subtype == "PCM_16" else "float32"  # numpy converts faster
+        while len(block := self.file.read(BLOCK_FRAMES, dtype, always_2d=True)):
+            if position + len(block) > start:
+                yield block[max(0, start - position) :]
+            position += len(block)
+        if position < (self.frames or 0):
+            raise _ends_early(self.path, position / self.rate, self.file.frames / self.rate)
+
+
+@contextmanager
+def _open_av(path: Path, reason: str) -> Iterator[Decoder]:
+    try:
+        import av
+    except ImportError:
+        raise InputError(f"{path}: reading {reason} needs the package av: pip install av") from None
+    try:
+        options = {"protocol_whitelist": "file"}
+        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
+            if not container.streams.audio or container.streams.audio[0].codec_context is None:
+                raise InputError(f"{path}: has no audio track")
+            yield AvDecoder(path, container)
+    except (av.FFmpegError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path}: damaged, cut short or not audio: {cause}") from None
+
+
+class AvDecoder:
+    frames: int | None = None
+
+    def __init__(self, path: Path, container: Any) -> None:
+        self.path, self.container, self.track = path, container, container.streams.audio[0]
+        self.decoded = container.decode(self.track)
+        self.first = next(self.decoded, None)  # headers can misstate the rate, as for HE-AAC
+        if self.first is None:
+            raise InputError(f"{path}: holds no audio")
+        self.rate, self.channels = self.first.sample_rate, self.first.layout.nb_channels
+
+    def blocks(self, start: int = 0) -> Iterator[np.ndarray]:
+        import av
+
+        position, frames = self._seek(start)
+        promised = self._promised_seconds()
+        is_exact = promised and "mp4" in self.container.format.name  # AAC pads its last frame
+        end = round(promised * self.rate) if is_exact else UNKNOWN_FRAMES
+        to_float = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
+        for frame in chain(frames, [None]):
+            for converted in to_float.resample(frame):
+                block = converted.to_ndarray().reshape(-1, self.channels)
+                if len(kept := block[max(0, start - position) : max(0, end - position)]):
+                    yield kept
+                position += len(block)
+        if position / self.rate < promised - SLACK_SECONDS:
+            raise _ends_early(self.path, position / self.rate, promised)
+
+    def _seek(self, start: int) -> tuple[int, Iterator[Any]]:
+        """A position at or before `start`, and the decoded frames from there on."""
+        origin: Any = self.first
+        seconds = start / self.rate - PREROLL_SECONDS
+        if seconds <= 0 or not self._promised_seconds():  # without an index, a seek lands anywhere
+            return 0, chain([origin], self.decoded)
+        self.container.seek(int((origin.time + seconds) / self.track.time_base), stream=self.track)
+        frames = self.container.decode(self.track)
+        landed = next(frames, None)
+        if landed is None:
+            return start, frames
+        return round((landed.time - origin.time) * self.rate), chain([landed], frames)
+
+    def _promised_seconds(self) -> float:
+        """The track's length where the container records it, else 0."""
+        if not {"mp4", "webm", "wv"} & set(self.container.format.name.split(",")):
+            return 0.0
+        if self.track.duration:
+            return float(self.track.duration * self.track.time_base)
+        if clock := self.track.metadata.get("DURATION"):
+            hours, minutes, seconds = map(float, clock.split(":"))
+            end = 3600 * hours + 60 * minutes + seconds
+        else:
+            end = (self.container.duration or 0) / 1e6 if len(self.container.streams) == 1 else 0.0
+        return max(0.0, end - float((self.track.start_time or 0) * self.track.time_base)) if end else 0.0
+
+
+def _ends_early(path: Path, seconds: float, promised: float) -> InputError:
+    return InputError(f"{path}: cut short or damaged: the audio ends at {seconds:.3f} s of {promised:.3f} s")

@@ -1,0 +1,19 @@
+"""Label files in and out, one module per format. docs/formats.md describes them."""
+
+from sedlib.data.labels.dcase import read_durations
+from sedlib.data.labels.read import merge_clips, read_labels
+from sedlib.data.labels.recognise import is_label_file
+from sedlib.data.labels.sidecars import LABEL_SUFFIXES, label_files_for
+from sedlib.data.labels.write import FORMATS, format_labels, write_labels
+
+__all__ = [
+    "FORMATS",
+    "LABEL_SUFFIXES",
+    "format_labels",
+    "is_label_file",
+    "label_files_for",
+    "merge_clips",
+    "read_durations",
+    "read_labels",
+    "write_labels",
+]

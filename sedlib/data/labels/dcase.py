@@ -1,0 +1,121 @@
+"""DCASE tables: strong, weak, file names only, and durations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sedlib.data.folders import is_audio_name
+from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_field
+from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
+from sedlib.data.labels.table import Start, Table, starts
+from sedlib.data.records import Labels
+from sedlib.errors import InputError
+
+NAME = ("filename", "file", "audiofile", "audiofilename", "fname", "filepath", "path", "recording")
+ONSET = ("onset", "eventonset", "onsettime", "start", "starttime")
+OFFSET = ("offset", "eventoffset", "offsettime", "end", "endtime")
+LABEL = ("eventlabel", "eventlabels", "label", "labels", "class", "event", "tags", "species", "annotation")
+SCORE = ("score", "confidence")
+
+
+def is_header(start: Start) -> bool:
+    keys = set(start.keys) - {"", "index"}
+    if start.separator == " " and len(keys) > 5:  # a sentence about such a table
+        return False
+    has_name, has_label = not keys.isdisjoint(NAME), not keys.isdisjoint(LABEL)
+    has_times = not keys.isdisjoint(ONSET) and not keys.isdisjoint(OFFSET)
+    return has_name + has_label + has_times >= 2 or keys == {"filename"}
+
+
+def read(text: str, header: Start, collector: Collector) -> None:
+    table = Table.below(header, text, collector)
+    label = table.chosen_label_column() or table.find(*LABEL)
+    onset, offset = table.find(*ONSET), table.find(*OFFSET)
+    if not (onset and offset):
+        if any(key.startswith((*ONSET, *OFFSET, "begin", "stop", "time")) for key in table.keys):
+            raise table.error("times need the two columns onset and offset, in seconds")
+        _read_weak(table, label)
+    elif label:
+        _read_strong(table, onset, offset, label)
+    else:
+        raise table.error("no column event_label; set label_column to name the one with the classes")
+
+
+def _names(table: Table) -> list[str]:
+    key = table.find(*NAME)
+    if key is None:
+        return [table.collector.audio_name] * len(table.lines) if table.collector.audio_name else []
+    return table.texts(key)
+
+
+def _rows_with_names(table: Table, names: list[str], labels: list[str]) -> Iterator[int]:
+    """Row indices, without those that would pass for a clip without events: totals, notes, rows typed with spaces."""
+    has_suffixes = any(map(is_audio_name, names))
+    for index, (name, label) in enumerate(zip(names, labels, strict=True)):
+        if not name:
+            table.collector.fault("the file name is empty", table.lines[index])
+        elif label or is_audio_name(name) or not (has_suffixes or len(name.split()) > 1):
+            yield index
+        else:
+            cause = (
+                f"{name[:80]!r} is not an audio file's name; fields are split at {table.header.separator!r}"
+            )
+            table.collector.fault(cause, table.lines[index])
+
+
+def _read_strong(table: Table, onset_key: str, offset_key: str, label_key: str) -> None:
+    collector, names, labels = table.collector, _names(table), table.texts(label_key)
+    onsets, offsets = table.numbers(onset_key, offset_key)
+    (scores,) = table.numbers(table.find(*SCORE))
+    for row in _rows_with_names(table, names, labels):
+        if onsets[row] is not None or offsets[row] is not None or table.lines[row] in collector.faulty_lines:
+            collector.add(names[row], onsets[row], offsets[row], labels[row], scores[row], table.lines[row])
+        elif labels[row]:
+            collector.add_untimed(names[row], labels[row])
+        else:
+            collector.add_clip(names[row])
+
+
+def _read_weak(table: Table, label_key: str | None) -> None:
+    names, labels = _names(table), table.texts(label_key)
+    for row in _rows_with_names(table, names, labels):
+        table.collector.add_clip(names[row])
+        for label in filter(None, map(str.strip, labels[row].split(","))):
+            table.collector.add_untimed(names[row], label)
+
+
+def read_durations(path: Path) -> dict[str, float]:
+    """Read a table with the columns `filename` and `duration`, in seconds."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    collector, durations = Collector(path), dict[str, float]()
+    try:
+        text = read_text(path)
+        header = next((s for s in starts(text) if "duration" in s.keys and set(NAME) & set(s.keys)), None)
+        if header is None:
+            raise Unreadable("no header with the columns filename and duration")
+        table = Table.below(header, text, collector)
+        for line, name, seconds in zip(table.lines, _names(table), *table.numbers("duration"), strict=True):
+            if line in collector.faulty_lines:
+                continue
+            if not name or seconds is None or seconds <= 0:
+                collector.fault("a row needs a file name and a duration above 0", line)
+            elif durations.setdefault(name, seconds) != seconds:
+                collector.fault(f"{name} lasts {seconds} s here and {durations[name]} s above", line)
+    except Unreadable as error:
+        collector.fault(*error.args)
+    raise_faults(collector.faults)
+    return durations
+
+
+def format_table(labels: Labels, scored: bool) -> str:
+    lines = ["filename\tonset\toffset\tevent_label" + "\tscore" * scored]
+    fields = {label: to_field(guard(label)) for clip in labels.values() for label in clip.tags} | {"": ""}
+    for name, clip in labels.items():
+        name_field = to_field(guard_name(name))
+        for event in clip.events:
+            times = f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}"
+            score = "" if event.score is None else float(event.score)
+            lines.append(f"{name_field}\t{times}\t{fields[event.label]}" + f"\t{score}" * scored)
+        for label in sorted(clip.untimed) or [""] * (not clip.events):
+            lines.append(f"{name_field}\t\t\t{fields[label]}" + "\t" * scored)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,134 @@
+"""Raven selection tables, of one recording or of a sequence of them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from math import ceil
+from os.path import commonprefix
+from pathlib import PurePosixPath, PureWindowsPath
+
+from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_line_field
+from sedlib.data.labels.collector import Collector
+from sedlib.data.labels.table import Start, Table, is_number
+from sedlib.data.records import Labels
+
+LABEL = ("annotation", "species", "commonname", "label", "eventlabel", "class")
+NOT_LABEL = ("view", "begin", "end", "note", "comment")
+HEADER = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
+    *("Begin File", "Begin Path", "File Offset (s)", "Annotation"),
+)
+
+
+def is_header(start: Start) -> bool:
+    return {"begintime", "endtime"}.issubset(start.keys)
+
+
+def read(text: str, header: Start, collector: Collector) -> None:
+    table = Table.below(header, text, collector, by_line=True)
+    if not table.lines:
+        collector.add_clip(collector.audio_name)
+        return
+    names = _names(table)
+    if len(set(names) - {""}) > 1 and "fileoffset" not in table.keys:
+        raise table.error("a table of several recordings needs the measurement File Offset (s)")
+    begins, ends, onsets = table.numbers("begintime", "endtime", table.find("fileoffset") or "begintime")
+    (scores,) = table.numbers(table.find("score", "confidence"))
+    file_starts = {
+        name: begin - onset
+        for name, begin, onset in zip(names, begins, onsets, strict=True)
+        if begin is not None and onset is not None
+    }
+    selections = zip(
+        table.texts("selection"), names, begins, ends, table.texts(_label_key(table)), strict=True
+    )
+    end_files, seen = table.texts(table.find("endfile", "endpath")), set()
+    for line, selection, onset, score, end_file in zip(
+        table.lines, selections, onsets, scores, end_files, strict=True
+    ):
+        if selection in seen:  # another view of it
+            continue
+        seen.add(selection)
+        _, name, begin, end, label = selection
+        if not name:
+            collector.fault("the file name is empty", line)
+        elif begin is None or end is None or onset is None:
+            collector.add(name, None if begin is None else onset, end, label, score, line)
+        elif not end_file or _base(end_file) == _base(name):
+            collector.add(name, onset, round(onset + end - begin, 9), label, score, line)
+        elif pieces := _split(begin, end, name, _base(end_file), file_starts):
+            for piece in pieces:
+                collector.add(*piece, label, score, line)
+        else:
+            collector.fault(f"the selection runs from {name} into {end_file}; split it where they meet", line)
+
+
+def _base(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _names(table: Table) -> list[str]:
+    """Absolute paths are often another computer's, so they keep only the folders that tell equal names apart."""
+    paths = [
+        path or file for path, file in zip(table.texts("beginpath"), table.texts("beginfile"), strict=True)
+    ]
+    if not any(paths):
+        return [table.collector.audio_name] * len(paths)
+    absolute = {path: parsed.parts for path in set(paths) if (parsed := PureWindowsPath(path)).anchor}
+    if max(Counter(parts[-1] for parts in absolute.values()).values(), default=1) == 1:
+        first_kept = -1
+    else:
+        first_kept = max(1, len(commonprefix(list(absolute.values()))))
+    return ["/".join(absolute[path][first_kept:]) if path in absolute else path for path in paths]
+
+
+def _label_key(table: Table) -> str:
+    """The one usual label column in use, or else the one column of free text."""
+    if chosen := table.chosen_label_column():
+        return chosen
+    usual = [key for key in LABEL if key in table.keys]
+    candidates = [key for key in usual if any(table.texts(key))] or usual[:1]
+    candidates = candidates or [
+        key
+        for key in table.keys
+        if key
+        and not key.startswith(NOT_LABEL)
+        and not table.title(key).endswith(")")  # a measurement
+        and any(cell and not is_number(cell) for cell in table.texts(key))
+    ]
+    if len({tuple(table.texts(key)) for key in candidates}) != 1:
+        doubt = f"{' or '.join(map(table.title, candidates))} may" if candidates else "no column seems to"
+        raise table.error(f"{doubt} hold the classes; set label_column")
+    return candidates[0]
+
+
+def _split(
+    begin: float, end: float, first: str, last: str, file_starts: Mapping[str, float]
+) -> list[tuple[str, float, float]]:
+    """A selection's part in each file that it crosses. Empty if no row tells where the last file starts."""
+    crossed = sorted(
+        (start, name) for name, start in file_starts.items() if name == first or begin < start <= end
+    )
+    if _base(crossed[-1][1]) != last:
+        return []
+    stops = [start for start, _ in crossed[1:]] + [end]
+    return [
+        (name, round(max(0.0, begin - start), 9), round(stop - start, 9))
+        for (start, name), stop in zip(crossed, stops, strict=True)
+        if stop - start > 1e-6
+    ]
+
+
+def format_table(
+    labels: Labels, durations: Mapping[str, float], scored: bool, band: tuple[float, float]
+) -> str:
+    """Recordings follow each other in time. One of unknown duration is taken to end after its last event."""
+    rows, file_start = [[*HEADER, *["Score"] * scored]], 0.0
+    for name, clip in labels.items():
+        files = [to_line_field(guard_name(text)) for text in (PurePosixPath(name).name, name)]
+        for event in clip.events:
+            times = [format_seconds(file_start + seconds) for seconds in (event.onset, event.offset)]
+            row = [str(len(rows)), "Spectrogram 1", "1", *times, *(f"{hertz:.1f}" for hertz in band), *files]
+            row += [format_seconds(event.onset), to_line_field(guard(event.label))]
+            rows.append(row + ["" if event.score is None else str(float(event.score))] * scored)
+        file_start += durations.get(name) or ceil(max((event.offset for event in clip.events), default=0))
+    return "".join("\t".join(row) + "\n" for row in rows)

@@ -1,0 +1,86 @@
+"""Reads a label file of any format, or a folder of them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sedlib.data.folders import find_files
+from sedlib.data.labels.collector import MAX_BYTES, Collector, Unreadable, raise_faults
+from sedlib.data.labels.recognise import Reader, find_reader
+from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
+from sedlib.data.records import Clip, Event, Labels
+from sedlib.errors import InputError
+
+if TYPE_CHECKING:
+    from sedlib.config.labels import LabelOptions
+
+
+def read_labels(
+    path: Path,
+    *,
+    audio_name: str | None = None,
+    faults: list[str] | None = None,
+    options: "LabelOptions | None" = None,
+) -> Labels:
+    """Read one label file, or all that lie under a folder, with names relative to that folder.
+
+    `audio_name` is the recording of a file that names none. With `faults`, each fault is appended to it as
+    "file:line: cause" and the valid rows are returned. Without it, one InputError lists them.
+    """
+    path, found = Path(path), [] if faults is None else faults
+    if path.is_dir():
+        labels = _read_folder(path, options, found)
+    elif path.is_file():
+        labels = _read_file(path, find_reader(path) or _refuse, audio_name, options, found)
+    else:
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file or folder'}")
+    if faults is None:
+        raise_faults(found)
+    return labels
+
+
+def _read_file(
+    path: Path, read: Reader, audio_name: str | None, options: "LabelOptions | None", faults: list[str]
+) -> Labels:
+    collector = Collector(path, options, lambda: audio_name or audio_name_for(path))
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise Unreadable(f"larger than the limit of {MAX_BYTES >> 20} MB for a label file")
+        read(collector)
+    except Unreadable as error:
+        collector.fault(*error.args)
+        collector.events.clear()
+    faults += collector.faults
+    return collector.labels
+
+
+def _refuse(collector: Collector) -> None:
+    if collector.path.stat().st_size == 0:
+        raise Unreadable("the file is empty")
+    raise Unreadable(
+        "not a label file: expected a text table with the header filename, onset, offset, event_label "
+        "(or filename, event_labels), or AudioSet, Raven, Audacity, TextGrid, JAMS or Sonic Visualiser labels"
+    )
+
+
+def _read_folder(folder: Path, options: "LabelOptions | None", faults: list[str]) -> Labels:
+    readers = {path: read for path in find_files(folder, LABEL_SUFFIXES) if (read := find_reader(path))}
+    if not readers:
+        faults.append(f"{folder}: holds no label files")
+    labels: Labels = {}
+    for path, read in readers.items():
+        prefix = "".join(f"{part}/" for part in path.parts[len(folder.parts) : -1])
+        for name, clip in _read_file(path, read, None, options, faults).items():
+            key = name if "/" in name else prefix + name
+            labels[key] = merge_clips(labels[key], clip) if key in labels else clip
+    return labels
+
+
+def merge_clips(first: Clip, second: Clip) -> Clip:
+    """Join what two files say of one recording. An event in both, as in Scaper's .jams and .txt, counts once."""
+
+    def key(event: Event) -> tuple[float, float, str]:
+        return round(event.onset, 4), round(event.offset, 4), event.label
+
+    known = set(map(key, first.events))
+    added = (event for event in second.events if key(event) not in known)
+    return Clip((*first.events, *added), first.untimed | second.untimed)

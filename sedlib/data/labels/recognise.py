@@ -1,0 +1,56 @@
+"""Tells a label file's format from its first lines."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from sedlib.data.labels import audacity, audioset, dcase, jams, raven, sonic_visualiser, textgrid
+from sedlib.data.labels.collector import Collector, read_text
+from sedlib.data.labels.table import HEAD_CHARACTERS, Start, starts
+
+Reader = Callable[[Collector], None]
+TableReader = Callable[[str, Start, Collector], None]
+
+TABLES: list[tuple[Callable[[Start], bool], TableReader]] = [
+    (raven.is_header, raven.read),
+    (audioset.is_header, audioset.read),
+    (sonic_visualiser.is_header, sonic_visualiser.read),
+    (dcase.is_header, dcase.read),
+    (audacity.is_first_row, audacity.read),
+    (sonic_visualiser.is_first_row, sonic_visualiser.read_headless),
+]
+
+
+def find_reader(path: Path) -> Reader | None:
+    with path.open("rb") as file:
+        # The keywords are ASCII, so labels in a wrong encoding are still recognised, and then reported.
+        head = file.read(HEAD_CHARACTERS).decode("ascii", "ignore").replace("\0", "")
+    opening = head.lstrip()[:1000]
+    if opening.startswith("ooBinaryFile"):
+        return textgrid.refuse_binary
+    if "ooTextFile" in opening and "TextGrid" in opening:
+        return textgrid.read
+    if opening.startswith("<") and "<sv>" in opening:
+        return sonic_visualiser.read_svl
+    if opening.startswith("{") and ('"annotations"' in head or '"file_metadata"' in head):
+        return jams.read
+    if not opening and path.suffix.lower() == ".txt":
+        return _read_empty_track
+    for start in starts(head):
+        for recognises, read in TABLES:
+            if recognises(start):
+                return partial(_read_table, read, start)
+    return None
+
+
+def is_label_file(path: Path) -> bool:
+    """Whether the file's content is in a label format, faults or not. An empty .txt is an empty label track."""
+    return path.is_file() and find_reader(path) is not None
+
+
+def _read_table(read: TableReader, start: Start, collector: Collector) -> None:
+    read(read_text(collector.path), start, collector)
+
+
+def _read_empty_track(collector: Collector) -> None:
+    collector.add_clip(collector.audio_name)

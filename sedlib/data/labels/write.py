@@ -1,0 +1,89 @@
+"""Writes labels as a DCASE table, a Raven table or Audacity tracks."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import count
+from pathlib import Path
+
+from sedlib.data.labels import audacity, dcase, raven
+from sedlib.data.records import Clip, Labels
+from sedlib.errors import InputError
+from sedlib.files import atomic
+
+FORMATS = ("dcase", "raven", "audacity")
+DEFAULT_BAND = (0.0, 8000.0)
+
+
+def format_labels(
+    labels: Labels,
+    format: str = "dcase",
+    durations: Mapping[str, float] | None = None,
+    *,
+    scored: bool = False,
+    band: tuple[float, float] = DEFAULT_BAND,
+) -> str:
+    """The text of one file.
+
+    `scored` asks for a score column even if no event has a score. Raven needs the `durations` to place
+    recordings one after another, and draws its boxes across `band`, in hertz.
+    """
+    _require_writable(labels, format)
+    scored = scored or any(event.score is not None for clip in labels.values() for event in clip.events)
+    if format == "dcase":
+        return dcase.format_table(labels, scored)
+    if format == "raven":
+        return raven.format_table(labels, durations or {}, scored, band)
+    if len(labels) > 1:
+        raise InputError(f"an Audacity track holds one recording, not {len(labels)}; give a folder with -o")
+    return audacity.format_track(next(iter(labels.values()), Clip()))
+
+
+def write_labels(
+    path: Path,
+    labels: Labels,
+    format: str = "dcase",
+    durations: Mapping[str, float] | None = None,
+    *,
+    scored: bool = False,
+    band: tuple[float, float] = DEFAULT_BAND,
+) -> None:
+    """Write one file. For Audacity, `path` is a folder of tracks unless it names a file for one recording."""
+    if format == "audacity" and (len(labels) > 1 or path.is_dir() or not (path.suffix or path.exists())):
+        _require_writable(labels, format)
+        if path.is_file():
+            raise InputError(
+                f"{path}: is a file, but the Audacity tracks of several recordings need a folder"
+            )
+        for track, clip in zip(_track_names(labels), labels.values(), strict=True):
+            _write(path / track, audacity.format_track(clip))
+    elif path.is_dir():
+        raise InputError(f"{path}: is a folder; name the file to write")
+    else:
+        _write(path, format_labels(labels, format, durations, scored=scored, band=band))
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic(path) as partial:  # as bytes, so that line breaks inside names stay as they are
+        partial.write_bytes(text.encode("utf-8", "backslashreplace"))
+
+
+def _require_writable(labels: Labels, format: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f"unknown label format {format!r}; choose from {', '.join(FORMATS)}")
+    if format != "dcase" and (weak := next((name for name, clip in labels.items() if clip.untimed), None)):
+        raise InputError(f"{weak} has labels without times, which only the format dcase can hold")
+
+
+def _track_names(names: Iterable[str]) -> list[str]:
+    """A relative, visible path for each recording, distinct even on a disk that ignores letter case."""
+    tracks: dict[str, str] = {}
+    for name in names:
+        parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
+        stem = (
+            "/".join(re.sub(r"^\.|[:\0]", "_", part.replace("..", "__", part == "..")) for part in parts)
+            or "_"
+        )
+        options = (f"{stem}.txt" if number == 1 else f"{stem}.{number}.txt" for number in count(1))
+        track = next(option for option in options if option.casefold() not in tracks)
+        tracks[track.casefold()] = track
+    return list(tracks.values())
