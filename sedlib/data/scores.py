@@ -26,9 +26,13 @@ class Scores:
 
     @classmethod
     def on_grid(
-        cls, classes: Sequence[str], clips: Mapping[str, np.ndarray], hop: float, durations: Mapping[str, float]
+        cls,
+        classes: Sequence[str],
+        clips: Mapping[str, np.ndarray],
+        hop: float,
+        durations: Mapping[str, float],
     ) -> "Scores":
-        """Join (classes, frames) arrays with frames of `hop` seconds. A clip's last frame ends with the clip."""
+        """Join (classes, frames) arrays with frames of `hop` seconds. Each last frame ends with its clip."""
         lengths = [values.shape[1] for values in clips.values()]
         starts = np.cumsum([0, *lengths])
         index = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
@@ -42,6 +46,41 @@ class Scores:
 
     def with_values(self, values: np.ndarray) -> "Scores":
         return replace(self, values=values)
+
+    def clip_maxima(self) -> np.ndarray:
+        """(classes, clips): the highest score in each clip."""
+        return np.maximum.reduceat(self.values, self.starts[:-1], axis=1)
+
+    def select(self, names: Sequence[str]) -> "Scores":
+        """These clips, in this order."""
+        if tuple(names) == self.names:
+            return self
+        numbers = {name: number for number, name in enumerate(self.names)}
+        if missing := [name for name in names if name not in numbers]:
+            raise InputError(f"no scores for {len(missing)} of {len(names)} clips, such as {missing[0]!r}")
+        clips = np.array([numbers[name] for name in names], int)
+        lengths = np.diff(self.starts)[clips]
+        starts = np.r_[0, np.cumsum(lengths)]
+        frames = np.arange(starts[-1]) + np.repeat(self.starts[clips] - starts[:-1], lengths)
+        values = self.values.take(frames, axis=1)
+        return Scores(self.classes, tuple(names), starts, self.onsets[frames], self.offsets[frames], values)
+
+    def runs_above(self, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The class, clip, first and last frame of each run strictly above its class's threshold."""
+        active = self.values > np.asarray(thresholds, np.float64)[:, None]
+        continued = active & np.roll(active, 1, axis=1)
+        continued[:, self.starts[:-1]] = False
+        labels, first = np.nonzero(active & ~continued)
+        _, last = np.nonzero(active & ~np.roll(continued, -1, axis=1))
+        return labels, np.searchsorted(self.starts, first, side="right") - 1, first, last
+
+    def refuse_nan(self) -> None:
+        if np.isnan(self.values.max(initial=0)):
+            label, frame = np.argwhere(np.isnan(self.values))[0]
+            name = self.names[np.searchsorted(self.starts, frame, side="right") - 1]
+            raise InputError(
+                f"{name}: the score of {self.classes[label]!r} at {self.onsets[frame]:g} s is NaN"
+            )
 
 
 def save_scores(path: Path, arrays: Mapping[str, Scores]) -> None:

@@ -1,0 +1,1 @@
+"""From scores to events: filters, their tuning, and pseudo labels."""

@@ -1,0 +1,96 @@
+"""What tuning chose for each class and criterion: the content of tuning.json."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
+
+from sedlib.config.section import Section
+from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
+from sedlib.errors import InputError
+from sedlib.files import write_json
+from sedlib.metrics.curves import DEFAULT_THRESHOLD
+
+
+class Median(Section):
+    kind: Literal["median"] = "median"
+    seconds: NonNegativeFloat
+
+    def __call__(self, values: np.ndarray, starts: np.ndarray, hop: float) -> np.ndarray:
+        return median_filter(np.ascontiguousarray(values), starts, odd_frames(self.seconds, hop))
+
+
+class Step(Section):
+    """Finds one span in a clip, from the first onset to the last offset."""
+
+    kind: Literal["step"] = "step"
+    seconds: NonNegativeFloat
+
+    def __call__(self, values: np.ndarray, starts: np.ndarray, hop: float) -> np.ndarray:
+        return span_filter(values, starts, even_frames(self.seconds, hop))
+
+
+class OperatingPoint(Section):
+    """What a threshold gave on validation."""
+
+    threshold: float
+    false_alarms_per_hour: float
+    recall: float
+
+
+class Choice(Section):
+    """How one class is decoded for one criterion. The fields apply in their order."""
+
+    view: str
+    filter: Median | Step = Field(discriminator="kind")
+    mask: bool = False
+    """Whether scores are 0 where the class is not tagged."""
+    knots: tuple[float, ...] = ()
+    """The score transform: rising scores that are mapped to equal steps between 0 and 1."""
+    threshold: float = DEFAULT_THRESHOLD
+    onset_bias: float = 0.0
+    offset_bias: float = 0.0
+    """Seconds by which pseudo boundaries were late on validation."""
+    value: float | None = None
+    """The criterion on validation; None where the labels could not measure it."""
+    operating_points: tuple[OperatingPoint, ...] = ()
+
+
+class Tuning(Section):
+    version: Literal[1] = 1
+    hop_seconds: PositiveFloat
+    tag_thresholds: dict[str, float]
+    tag_f1: dict[str, float | None]
+    choices: dict[str, dict[str, Choice]]
+    """By criterion, then class."""
+
+    def of(self, criterion: str) -> dict[str, Choice]:
+        if criterion not in self.choices:
+            raise InputError(f"not tuned for {criterion!r}, only for: {', '.join(self.choices) or 'tags'}")
+        return self.choices[criterion]
+
+    def views(self, criterion: str) -> set[str]:
+        """The views that decoding for `criterion` reads. Tags are always among them."""
+        return (
+            {"tags"} if criterion == "tags" else {"tags"} | {one.view for one in self.of(criterion).values()}
+        )
+
+    def thresholds(self, criterion: str) -> dict[str, float]:
+        return {label: choice.threshold for label, choice in self.of(criterion).items()}
+
+    def save(self, path: Path) -> None:
+        write_json(path, self.model_dump())
+
+    @classmethod
+    def load(cls, path: Path) -> "Tuning":
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["loc"] == ("version",):
+                raise InputError(
+                    f"{path}: written by another version of sedlib; upgrade to read it"
+                ) from None
+            place = ".".join(map(str, fault["loc"])) or "not a tuning file"
+            raise InputError(f"{path}: {place}: {fault['msg']}") from None

@@ -1,0 +1,67 @@
+"""Apply a tuning to raw scores.
+
+Raw scores come as views on one frame grid: "tags", the tag probability of the window around each frame, and
+any of "frames", "context_<seconds>" and "span".
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.scores import Scores
+from sedlib.decoding.choices import Choice, Tuning
+from sedlib.decoding.transform import transform
+
+Views = Mapping[str, Scores]
+
+
+def process(views: Views, tuning: Tuning, criterion: str) -> Scores:
+    """Each class's view after its filter, mask and transform."""
+    tags, choices = views["tags"], tuning.of(criterion)
+    rows = [
+        process_class(views, label, choices[name], tuning.tag_thresholds[name], tuning.hop_seconds)
+        for label, name in enumerate(tags.classes)
+    ]
+    return tags.with_values(np.stack(rows))
+
+
+def process_class(views: Views, label: int, choice: Choice, tag_threshold: float, hop: float) -> np.ndarray:
+    view = views[choice.view]
+    values = choice.filter(view.values[label], view.starts, hop)
+    if choice.mask:
+        values = values * tag_mask(views, label, tag_threshold)
+    return transform(values, choice.knots)
+
+
+def tag_mask(views: Views, label: int, tag_threshold: float) -> np.ndarray:
+    return views["tags"].values[label] > np.float64(tag_threshold)
+
+
+def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:
+    """The runs of frames strictly above their class's threshold, each with its mean score."""
+    scores.refuse_nan()
+    events: list[list[Event]] = [[] for _ in scores.names]
+    runs = scores.runs_above(np.array([thresholds[name] for name in scores.classes]))
+    for label, clip, first, last in zip(*(column.tolist() for column in runs), strict=True):
+        score = float(scores.values[label, first : last + 1].mean(dtype=np.float64))
+        onset, offset = float(scores.onsets[first]), float(scores.offsets[last])
+        events[clip].append(Event(onset, offset, scores.classes[label], score))
+    return {
+        name: Clip(tuple(sorted(found, key=lambda event: event.onset)))
+        for name, found in zip(scores.names, events, strict=True)
+    }
+
+
+def detect_events(views: Views, tuning: Tuning, criterion: str = "collar_f1") -> Labels:
+    return threshold(process(views, tuning, criterion), tuning.thresholds(criterion))
+
+
+def detect_tags(views: Views, tuning: Tuning) -> dict[str, frozenset[str]]:
+    tags = views["tags"]
+    tags.refuse_nan()
+    present = np.array([tuning.tag_thresholds[name] for name in tags.classes]) < tags.clip_maxima().T
+    return {
+        name: frozenset(tags.classes[label] for label in np.flatnonzero(row))
+        for name, row in zip(tags.names, present, strict=True)
+    }

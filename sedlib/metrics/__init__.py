@@ -1,0 +1,1 @@
+"""PSDS and F-scores, at every threshold at once."""

@@ -1,0 +1,194 @@
+"""Matching by overlap, as PSDS does (Bilen et al., ICASSP 2020).
+
+A frame that turns active forms a run with the active frames around it, and that run lasts until a neighbour
+joins it. So a clip of n frames has n runs over all thresholds, nested as a tree, and each is judged once.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from sedlib.errors import InputError
+from sedlib.metrics.changes import CROSS, FALSE, HIT, Changes, Steps, falling_order, nonzero_steps, run_steps
+from sedlib.metrics.timeline import Spans, Timeline, Track
+
+
+@dataclass(frozen=True)
+class Intersection:
+    """Each value is a share of a length. 0 asks for any overlap at all."""
+
+    dtc: float = 0.5
+    """A detection is valid if true events of its class cover this much of it, and false otherwise."""
+    gtc: float = 0.5
+    """A true event is hit if valid detections cover this much of it."""
+    cttc: float | None = None
+    """A false detection is a cross-trigger on each class whose true events cover this much of it."""
+
+    def __post_init__(self) -> None:
+        for name, share in vars(self).items():
+            if share is not None and not 0 <= share <= 1:
+                raise InputError(f"{name} must be between 0 and 1, not {share}")
+
+    def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
+        false = run_steps(track)
+        cttc = np.nan if self.cttc is None else float(self.cttc)
+        covers, crosses = _judge_runs(track, truth.spans, label, float(self.dtc), cttc, false)
+        frames, events, seconds = covers
+        order = falling_order(track.values[frames])
+        flips = _hit_flips(events[order], seconds[order], truth.spans, float(self.gtc))
+        return Changes.of(
+            track, nonzero_steps(FALSE, false), nonzero_steps(HIT, flips, frames[order]), crosses
+        )
+
+
+@njit(cache=True, inline="always")
+def _reaches(overlap: float, share: float, length: float) -> bool:
+    """Compare in whole microseconds, as sed_scores_eval does."""
+    return np.rint(overlap * 1e6) >= max(np.rint(share * length * 1e6), 1.0)
+
+
+class _Runs(NamedTuple):
+    """The frames of one clip, and for each the run that it forms when it turns active."""
+
+    start: int  # the clip's first frame in the track
+    onsets: np.ndarray
+    offsets: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+    parent: np.ndarray  # the frame that ends the run by joining it; one past the clip if none does
+
+
+@njit(cache=True)
+def _judge_runs(
+    track: Track, truth: Spans, label: int, dtc: float, cttc: float, false: np.ndarray
+) -> tuple[Steps, Steps]:
+    """Take the valid runs out of `false`, which comes in counting all runs. A `cttc` of NaN is none.
+
+    Returns the steps in how many seconds of each true event valid runs cover, and those in cross-triggers.
+    """
+    covers, crosses = [(0, 0, 0.0)][:0], [(0, 0, 0.0)][:0]
+    bounds = np.searchsorted(truth.clips, np.arange(len(track.starts)))
+    for clip in range(len(track.starts) - 1):
+        begin, end = bounds[clip], bounds[clip + 1]
+        own, own_end = _class_range(truth, begin, end, label)
+        if begin == end or (own == own_end and np.isnan(cttc)):
+            continue
+        runs = _find_runs(track, clip)
+        valid = _covered_runs(runs, truth.onsets[own:own_end], truth.offsets[own:own_end], dtc)
+        if own < own_end:
+            for frame, amount in enumerate(_count_steps(runs, valid)):
+                false[runs.start + frame] -= amount
+            _add_covers(runs, valid, truth.onsets[own:own_end], truth.offsets[own:own_end], own, covers)
+        while begin < end and not np.isnan(cttc):
+            other = truth.labels[begin]
+            _, other_end = _class_range(truth, begin, end, other)
+            if other != label:
+                on_other = _covered_runs(
+                    runs, truth.onsets[begin:other_end], truth.offsets[begin:other_end], cttc
+                )
+                for frame, amount in enumerate(_count_steps(runs, on_other > valid)):
+                    if amount:
+                        crosses.append((runs.start + frame, CROSS + other, float(amount)))
+            begin = other_end
+    return _columns(covers), _columns(crosses)
+
+
+@njit(cache=True, inline="always")
+def _class_range(truth: Spans, begin: int, end: int, label: int) -> tuple[int, int]:
+    labels = truth.labels[begin:end]
+    return begin + int(np.searchsorted(labels, label)), begin + int(np.searchsorted(labels, label + 1))
+
+
+@njit(cache=True)
+def _find_runs(track: Track, clip: int) -> _Runs:
+    start, stop = track.starts[clip], track.starts[clip + 1]
+    values, size = track.values[start:stop], stop - start
+    first, last, parent = np.empty(size + 1, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+    top = -1  # a stack of frames with rising scores: under `top` lies `first[top] - 1`
+    for frame in range(size + 1):
+        while top >= 0 and (frame == size or values[top] >= values[frame]):
+            under = first[top] - 1
+            under_is_next = under >= 0 and (frame == size or values[under] >= values[frame])
+            last[top], parent[top] = frame - 1, under if under_is_next else frame
+            top = under
+        first[frame] = top + 1
+        top = frame
+    return _Runs(start, track.onsets[start:stop], track.offsets[start:stop], first, last, parent)
+
+
+@njit(cache=True)
+def _covered_runs(runs: _Runs, onsets: np.ndarray, offsets: np.ndarray, share: float) -> np.ndarray:
+    """Whether these events cover `share` of each run."""
+    size = len(runs.onsets)
+    covered = np.zeros(size, np.bool_)
+    if len(onsets) == 0:
+        return covered
+    before = np.zeros(size + 1)  # seconds of the events in all earlier frames
+    event, total = 0, 0.0
+    for frame in range(size):
+        while event < len(onsets) and onsets[event] < runs.offsets[frame]:
+            total += max(min(offsets[event], runs.offsets[frame]) - max(onsets[event], runs.onsets[frame]), 0)
+            if offsets[event] > runs.offsets[frame]:
+                break
+            event += 1
+        before[frame + 1] = total
+    for run in range(size):
+        first, last = runs.first[run], runs.last[run]
+        covered[run] = _reaches(
+            before[last + 1] - before[first], share, runs.offsets[last] - runs.onsets[first]
+        )
+    return covered
+
+
+@njit(cache=True)
+def _count_steps(runs: _Runs, counted: np.ndarray) -> np.ndarray:
+    """How each frame changes the number of counted runs."""
+    steps = np.zeros(len(counted) + 1, np.int8)
+    for run in range(len(counted)):
+        steps[run] += counted[run]
+        steps[runs.parent[run]] -= counted[run]
+    return steps[:-1]
+
+
+@njit(cache=True)
+def _add_covers(
+    runs: _Runs, valid: np.ndarray, onsets: np.ndarray, offsets: np.ndarray, first_event: int, covers: list
+) -> None:
+    """A frame covers its own time if its run is valid. A run that it joins may gain or lose its validity."""
+
+    def add(frame: int, onset: float, offset: float, sign: int) -> None:
+        event = np.searchsorted(offsets, onset, side="right")
+        while event < len(onsets) and onsets[event] < offset:
+            overlap = min(offsets[event], offset) - max(onsets[event], onset)
+            covers.append((runs.start + frame, first_event + event, sign * overlap))
+            event += 1
+
+    for run in range(len(valid)):
+        parent = runs.parent[run]
+        if valid[run]:
+            add(run, runs.onsets[run], runs.offsets[run], 1)
+        if parent < len(valid) and valid[parent] != valid[run]:
+            add(parent, runs.onsets[runs.first[run]], runs.offsets[runs.last[run]], 2 * valid[parent] - 1)
+
+
+@njit(cache=True)
+def _columns(rows: list) -> Steps:
+    frames, counters = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    amounts = np.empty(len(rows))
+    for index, row in enumerate(rows):
+        frames[index], counters[index], amounts[index] = row
+    return frames, counters, amounts
+
+
+@njit(cache=True)
+def _hit_flips(events: np.ndarray, seconds: np.ndarray, truth: Spans, gtc: float) -> np.ndarray:
+    """+1 for each step in cover that makes its event a hit, -1 for each that undoes one."""
+    covered, hit = np.zeros(len(truth.onsets)), np.zeros(len(truth.onsets), np.int8)
+    flips = np.empty(len(events), np.int8)
+    for step, event in enumerate(events):
+        covered[event] += seconds[step]
+        flips[step] = _reaches(covered[event], gtc, truth.offsets[event] - truth.onsets[event]) - hit[event]
+        hit[event] += flips[step]
+    return flips

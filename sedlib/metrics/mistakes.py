@@ -1,0 +1,47 @@
+"""The events that the collar rule counts against a system."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sedlib.data.records import Event, Labels
+from sedlib.metrics.collar import Collar
+from sedlib.metrics.timeline import Spans, Timeline, class_names
+
+
+class Mistakes(NamedTuple):
+    """Pairs of a clip's name and an event."""
+
+    missed: list[tuple[str, Event]]
+    """True events, the longest first."""
+    false: list[tuple[str, Event]]
+    """Detections, the highest score first."""
+
+
+def list_mistakes(
+    truth: Labels, events: Labels, collar: Collar | None = None, classes: Sequence[str] | None = None
+) -> Mistakes:
+    classes = classes or class_names(events, class_names(truth))
+    clips = dict.fromkeys(truth, np.inf)
+    true, detected = Timeline.of(truth, clips, classes), Timeline.of(events, clips, classes)
+    missed, false = [], []
+    for label in range(len(classes)):
+        partners = (collar or Collar()).partners(detected, true, label)
+        missed += _named(true.of_class(label).where(partners < 0), true)
+        unmatched = np.setdiff1d(np.arange(detected.counts[label]), partners)
+        false += _named(detected.of_class(label).where(unmatched), true)
+    scores = {(name, one.label, one.onset): one.score for name, clip in events.items() for one in clip.events}
+    false = [(name, replace(event, score=scores[name, event.label, event.onset])) for name, event in false]
+    return Mistakes(
+        sorted(missed, key=lambda pair: pair[1].onset - pair[1].offset),
+        sorted(false, key=lambda pair: -(pair[1].score or 0)),
+    )
+
+
+def _named(spans: Spans, timeline: Timeline) -> list[tuple[str, Event]]:
+    return [
+        (timeline.names[clip], Event(float(onset), float(offset), timeline.classes[label]))
+        for clip, label, onset, offset in zip(*spans, strict=True)
+    ]

@@ -1,0 +1,56 @@
+"""PSDS at 50 thresholds, computed by psds_eval itself. Needs the `official` extra."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sedlib.data.records import Labels
+from sedlib.data.scores import Scores
+from sedlib.errors import InputError
+from sedlib.metrics.psds import FIFTY_THRESHOLDS, SCENARIOS, Scenario
+from sedlib.metrics.timeline import Timeline, aligned, class_names, true_timeline
+
+
+def official_psds(
+    truth: Labels,
+    durations: Mapping[str, float],
+    *,
+    psds1: Scores | None = None,
+    psds2: Scores | None = None,
+    classes: Sequence[str] | None = None,
+) -> dict[str, float]:
+    """`psds1_50` and `psds2_50`, for the scores that are given."""
+    figures = {}
+    for name, scores in (("psds1", psds1), ("psds2", psds2)):
+        if scores is not None:
+            timeline = true_timeline(truth, durations, classes or class_names(truth, scores.classes))
+            figures[f"{name}_50"] = _psds(aligned(scores, timeline), timeline, SCENARIOS[name])
+    return figures
+
+
+def _psds(scores: Scores, truth: Timeline, scenario: Scenario) -> float:
+    try:
+        import pandas as pd
+        from psds_eval import PSDSEval
+    except ImportError:
+        raise InputError("psds_eval is missing: install sedlib-audio with its extra 'official'") from None
+
+    # Clips and classes go by number, as psds_eval reserves some names.
+    def table(clips: np.ndarray, labels: np.ndarray, onsets: np.ndarray, offsets: np.ndarray) -> Any:
+        columns = {"filename": clips, "onset": onsets, "offset": offsets, "event_label": labels.astype(str)}
+        return pd.DataFrame(columns)[truth.counts[labels] > 0]
+
+    if not truth.counts.any():
+        return 0.0
+    rule = scenario.rule
+    metadata = pd.DataFrame({"filename": np.arange(len(truth.names)), "duration": truth.durations})
+    with warnings.catch_warnings(action="ignore"):  # of repeated operating points, and old pandas calls
+        judge = PSDSEval(
+            rule.dtc, rule.gtc, rule.cttc or 0, ground_truth=table(*truth.spans), metadata=metadata
+        )
+        for threshold in FIFTY_THRESHOLDS:
+            labels, clips, first, last = scores.runs_above(np.full(len(scores.classes), threshold))
+            judge.add_operating_point(table(clips, labels, scores.onsets[first], scores.offsets[last]))
+        return float(judge.psds(scenario.alpha_ct, scenario.alpha_st, scenario.max_efpr).value)
