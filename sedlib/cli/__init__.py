@@ -2,6 +2,7 @@
 
 import typer
 
+from sedlib.cli.convert import convert
 from sedlib.errors import without_traceback
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -10,6 +11,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def sedlib() -> None:
     """Train a sound event detector from recordings with few labels, and run it."""
+
+
+app.command()(convert)
 
 
 def main() -> None:

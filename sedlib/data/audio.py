@@ -56,7 +56,7 @@ def stream_array(
         raise InputError("audio array: holds no audio")
     if not (samples.ndim == 1 or (samples.ndim == 2 and min(samples.shape) <= MAX_ARRAY_CHANNELS)):
         raise InputError(
-            f"audio array: expected samples by at most {MAX_ARRAY_CHANNELS} channels, got shape {samples.shape}"
+            f"audio array: expected 1 to {MAX_ARRAY_CHANNELS} channels, got shape {samples.shape}"
         )
     frames = samples.reshape(len(samples), -1)
     if frames.shape[1] > frames.shape[0]:

@@ -15,7 +15,7 @@ def guard(text: str) -> str:
 
 
 def guard_name(name: str) -> str:
-    """Like `guard`, but YouTube ids such as `-0aB_30_40.wav` stay, for other tools to match. They run nothing."""
+    """Like `guard`, but YouTube ids such as `-0aB_30_40.wav` stay, for other tools to match."""
     return name if _PLAIN_ID.fullmatch(name) else guard(name)
 
 

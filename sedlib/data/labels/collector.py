@@ -103,9 +103,13 @@ class Collector:
         ]
 
 
-def read_text(path: Path) -> str:
+def require_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
         raise Unreadable(f"larger than the limit of {MAX_BYTES >> 20} MB for a label file")
+
+
+def read_text(path: Path) -> str:
+    require_size(path)
     try:
         return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -10,7 +10,10 @@ from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.records import Labels
 from sedlib.errors import InputError
 
-NAME = ("filename", "file", "audiofile", "audiofilename", "fname", "filepath", "path", "recording")
+NAME = (
+    *("filename", "file", "filepath", "path", "fname", "audiofile", "audiofilename", "audio", "audioid"),
+    *("recording", "recordingid", "clip", "clipid", "segmentid"),
+)
 ONSET = ("onset", "eventonset", "onsettime", "start", "starttime")
 OFFSET = ("offset", "eventoffset", "offsettime", "end", "endtime")
 LABEL = ("eventlabel", "eventlabels", "label", "labels", "class", "event", "tags", "species", "annotation")
@@ -41,14 +44,21 @@ def read(text: str, header: Start, collector: Collector) -> None:
 
 
 def _names(table: Table) -> list[str]:
-    key = table.find(*NAME)
+    key = table.find(*NAME) or next(
+        (
+            key
+            for key in table.keys
+            if table.keys.count(key) == 1 and any(map(is_audio_name, table.texts(key)))
+        ),
+        None,
+    )
     if key is None:
-        return [table.collector.audio_name] * len(table.lines) if table.collector.audio_name else []
+        return [table.collector.audio_name] * len(table.lines)
     return table.texts(key)
 
 
 def _rows_with_names(table: Table, names: list[str], labels: list[str]) -> Iterator[int]:
-    """Row indices, without those that would pass for a clip without events: totals, notes, rows typed with spaces."""
+    """Row indices. Totals, notes and rows typed with spaces must not pass for clips without events."""
     has_suffixes = any(map(is_audio_name, names))
     for index, (name, label) in enumerate(zip(names, labels, strict=True)):
         if not name:

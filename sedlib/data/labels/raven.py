@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from math import ceil
-from os.path import commonprefix
 from pathlib import PurePosixPath, PureWindowsPath
 
 from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_line_field
@@ -67,9 +66,12 @@ def _base(path: str) -> str:
 
 
 def _names(table: Table) -> list[str]:
-    """Absolute paths are often another computer's, so they keep only the folders that tell equal names apart."""
+    """Absolute paths are often another computer's; they keep folders only to tell equal names apart."""
     paths = [
-        path or file for path, file in zip(table.texts("beginpath"), table.texts("beginfile"), strict=True)
+        path or file
+        for path, file in zip(
+            table.texts("beginpath"), table.texts(table.find("beginfile", "filename", "file")), strict=True
+        )
     ]
     if not any(paths):
         return [table.collector.audio_name] * len(paths)
@@ -77,7 +79,8 @@ def _names(table: Table) -> list[str]:
     if max(Counter(parts[-1] for parts in absolute.values()).values(), default=1) == 1:
         first_kept = -1
     else:
-        first_kept = max(1, len(commonprefix(list(absolute.values()))))
+        levels = enumerate(zip(*absolute.values(), strict=False))
+        first_kept = next((level for level, parts in levels if level and len(set(parts)) > 1), 1)
     return ["/".join(absolute[path][first_kept:]) if path in absolute else path for path in paths]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sedlib.data.folders import find_files
-from sedlib.data.labels.collector import MAX_BYTES, Collector, Unreadable, raise_faults
+from sedlib.data.labels.collector import Collector, Unreadable, raise_faults
 from sedlib.data.labels.recognise import Reader, find_reader
 from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
 from sedlib.data.records import Clip, Event, Labels
@@ -43,8 +43,6 @@ def _read_file(
 ) -> Labels:
     collector = Collector(path, options, lambda: audio_name or audio_name_for(path))
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise Unreadable(f"larger than the limit of {MAX_BYTES >> 20} MB for a label file")
         read(collector)
     except Unreadable as error:
         collector.fault(*error.args)
@@ -76,7 +74,7 @@ def _read_folder(folder: Path, options: "LabelOptions | None", faults: list[str]
 
 
 def merge_clips(first: Clip, second: Clip) -> Clip:
-    """Join what two files say of one recording. An event in both, as in Scaper's .jams and .txt, counts once."""
+    """Join two files' labels of one recording. An event in both (Scaper's .jams and .txt) counts once."""
 
     def key(event: Event) -> tuple[float, float, str]:
         return round(event.onset, 4), round(event.offset, 4), event.label

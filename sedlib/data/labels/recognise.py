@@ -6,25 +6,33 @@ from pathlib import Path
 
 from sedlib.data.labels import audacity, audioset, dcase, jams, raven, sonic_visualiser, textgrid
 from sedlib.data.labels.collector import Collector, read_text
-from sedlib.data.labels.table import HEAD_CHARACTERS, Start, starts
+from sedlib.data.labels.table import HEAD_CHARACTERS, Start, is_number, starts
 
 Reader = Callable[[Collector], None]
 TableReader = Callable[[str, Start, Collector], None]
+Recognisers = list[tuple[Callable[[Start], bool], TableReader]]
 
-TABLES: list[tuple[Callable[[Start], bool], TableReader]] = [
+WITH_HEADER: Recognisers = [
     (raven.is_header, raven.read),
     (audioset.is_header, audioset.read),
     (sonic_visualiser.is_header, sonic_visualiser.read),
     (dcase.is_header, dcase.read),
+]
+WITHOUT_HEADER: Recognisers = [
     (audacity.is_first_row, audacity.read),
     (sonic_visualiser.is_first_row, sonic_visualiser.read_headless),
 ]
 
 
+def is_label_file(path: Path) -> bool:
+    """Whether the content is in a label format, faults or not. An empty .txt is a track without labels."""
+    return path.is_file() and find_reader(path) is not None
+
+
 def find_reader(path: Path) -> Reader | None:
     with path.open("rb") as file:
-        # The keywords are ASCII, so labels in a wrong encoding are still recognised, and then reported.
-        head = file.read(HEAD_CHARACTERS).decode("ascii", "ignore").replace("\0", "")
+        # Keywords are ASCII, so labels in a wrong encoding are still recognised, and then reported.
+        head = file.read(HEAD_CHARACTERS).decode("utf-8-sig", "ignore").replace("\0", "")
     opening = head.lstrip()[:1000]
     if opening.startswith("ooBinaryFile"):
         return textgrid.refuse_binary
@@ -36,16 +44,22 @@ def find_reader(path: Path) -> Reader | None:
         return jams.read
     if not opening and path.suffix.lower() == ".txt":
         return _read_empty_track
+    return _find_table_reader(head)
+
+
+def _find_table_reader(head: str) -> Reader | None:
+    tops: dict[str, Start] = {}  # per separator, the first line with several cells
     for start in starts(head):
-        for recognises, read in TABLES:
+        top = tops.setdefault(start.separator, start) if len(start.filled) > 1 else start
+        for recognises, read in WITH_HEADER:
             if recognises(start):
                 return partial(_read_table, read, start)
+        for recognises, read in WITHOUT_HEADER:
+            if recognises(start):
+                # Lines above count as faulty rows, unless this is prose or another table of numbers.
+                is_other = top is not start and (start.separator == " " or all(map(is_number, start.filled)))
+                return None if is_other else partial(_read_table, read, top)
     return None
-
-
-def is_label_file(path: Path) -> bool:
-    """Whether the file's content is in a label format, faults or not. An empty .txt is an empty label track."""
-    return path.is_file() and find_reader(path) is not None
 
 
 def _read_table(read: TableReader, start: Start, collector: Collector) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from sedlib.data.folders import is_audio_name, suffix_of
 from sedlib.data.labels.recognise import is_label_file
 
 LABEL_SUFFIXES = frozenset({".txt", ".tsv", ".csv", ".lab", ".textgrid", ".jams", ".svl"})
+CLOCK_TICK_SECONDS = 0.02
 _ENDING = re.compile(r"(\.Table\.\d+|\.BirdNET)?(\.selections?(\.table)?|[._]labels)?\.[^.]*$", re.IGNORECASE)
 
 
@@ -42,7 +44,10 @@ class Sidecars:
 
 def sidecars_in(folder: Path) -> Sidecars:
     """The folder's index, kept until a file is added to it or removed."""
-    return _cached_sidecars(folder, folder.absolute(), folder.stat().st_mtime_ns)
+    changed = folder.stat().st_mtime
+    if abs(time.time() - changed) < CLOCK_TICK_SECONDS:  # another change could get the same time
+        return Sidecars(folder)
+    return _cached_sidecars(folder, folder.absolute(), changed)
 
 
 @lru_cache(maxsize=64)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from xml.parsers import expat
 
 from sedlib.data.labels.collector import Collector, Unreadable, read_text
+from sedlib.data.labels.dcase import NAME
 from sedlib.data.labels.table import Start, Table, is_number, split_rows
 
 REGION = ["time", "value", "duration", "label"]
@@ -12,7 +13,8 @@ TIME_COLUMNS = (("time", "duration"), ("frame", "duration"), ("startframe", "end
 
 
 def is_header(start: Start) -> bool:
-    return "label" in start.keys and any(set(pair).issubset(start.keys) for pair in TIME_COLUMNS)
+    keys = set(start.keys)
+    return "label" in keys and keys.isdisjoint(NAME) and any(map(keys.issuperset, TIME_COLUMNS))
 
 
 def is_first_row(start: Start) -> bool:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isfinite
@@ -31,6 +31,10 @@ class Start:
     def keys(self) -> list[str]:
         return [column_key(cell) for cell in self.cells]
 
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
 
 def column_key(title: str) -> str:
     """`Begin Time (s)`, `begin_time` and `BeginTime` are one column. Units other than seconds stay."""
@@ -51,15 +55,8 @@ def starts(text: str) -> Iterator[Start]:
             )
 
 
-def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Start:
-    for start in starts(text):
-        if is_header(start.keys):
-            return start
-    raise Unreadable("no header")
-
-
 def split_rows(text: str, separator: str, first_line: int, *, by_line: bool = False) -> list[Row]:
-    """The rows that are not empty. With `by_line`, every tab and line break splits, as in Raven and Audacity."""
+    """The rows that are not empty. With `by_line`, quotes hide no tab or line break, as in Raven."""
     lines = islice(io.StringIO(text, newline=""), first_line - 1, None)
     if by_line and separator == "\t":
         rows = [

@@ -79,10 +79,7 @@ def _track_names(names: Iterable[str]) -> list[str]:
     tracks: dict[str, str] = {}
     for name in names:
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
-        stem = (
-            "/".join(re.sub(r"^\.|[:\0]", "_", part.replace("..", "__", part == "..")) for part in parts)
-            or "_"
-        )
+        stem = "/".join(re.sub(r"^\.+|[:\0]", "_", part) for part in parts) or "_"
         options = (f"{stem}.txt" if number == 1 else f"{stem}.{number}.txt" for number in count(1))
         track = next(option for option in options if option.casefold() not in tracks)
         tracks[track.casefold()] = track

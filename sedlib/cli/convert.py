@@ -1,0 +1,73 @@
+"""`sedlib convert`: labels from any format to DCASE, Raven or Audacity."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from sedlib.errors import InputError
+
+
+def convert(
+    labels: Annotated[Path, Argument(help="A label file in any format, or a folder of them.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A file, or a folder for Audacity tracks. Default: standard output."),
+    ] = None,
+    format: Annotated[Literal["dcase", "raven", "audacity"], Option(help="The format to write.")] = "dcase",
+    durations: Annotated[
+        Path | None,
+        Option(help="A durations table or the audio folder, to place recordings in a Raven table."),
+    ] = None,
+    label_column: Annotated[str | None, Option(help="The column that holds the class.")] = None,
+    point_seconds: Annotated[float | None, Option(help="Widen point labels to this length.")] = None,
+    audioset_names: Annotated[Path | None, Option(help="AudioSet's table of codes and names.")] = None,
+    tier: Annotated[str | None, Option(help="The one TextGrid tier to read.")] = None,
+    sample_rate: Annotated[float | None, Option(help="For Sonic Visualiser times in samples.")] = None,
+) -> None:
+    """Convert labels to a DCASE table, a Raven table or Audacity tracks."""
+    from pydantic import ValidationError
+
+    from sedlib.config.labels import LabelOptions
+    from sedlib.data.labels import format_labels, read_labels, write_labels
+
+    try:
+        options = LabelOptions(
+            label_column=label_column,
+            point_seconds=point_seconds,
+            audioset_names=audioset_names,
+            tier=tier,
+            sample_rate=sample_rate,
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {fault['msg']}") from None
+    if output and output.is_file() and labels.exists() and output.samefile(labels):
+        raise InputError(f"{output}: is the input; write to another file")
+    clips = read_labels(labels, options=options)
+    seconds = _durations(durations, list(clips)) if format == "raven" and len(clips) > 1 else None
+    if output is None:
+        sys.stdout.write(format_labels(clips, format, seconds))
+    else:
+        write_labels(output, clips, format, seconds)
+
+
+def _durations(source: Path | None, names: list[str]) -> dict[str, float]:
+    from sedlib.data.labels import read_durations
+
+    if source is None:
+        print(
+            "warning: without --durations, Begin Time and End Time take each recording to end after its "
+            "last event; File Offset is exact",
+            file=sys.stderr,
+        )
+        return {}
+    if source.is_dir():
+        from sedlib.data.audio import probe
+
+        return {name: probe(source / name).duration for name in names}
+    durations = read_durations(source)
+    if missing := [name for name in names if name not in durations]:
+        raise InputError(f"{source}: lacks {len(missing)} of the recordings, first {missing[0]}")
+    return durations
