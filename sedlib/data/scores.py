@@ -74,13 +74,13 @@ class Scores:
         _, last = np.nonzero(active & ~np.roll(continued, -1, axis=1))
         return labels, np.searchsorted(self.starts, first, side="right") - 1, first, last
 
-    def refuse_nan(self) -> None:
-        if np.isnan(self.values.max(initial=0)):
-            label, frame = np.argwhere(np.isnan(self.values))[0]
+    def require_numbers(self) -> None:
+        """Refuse NaN and +inf. A score of -inf is inactive at every threshold."""
+        if not self.values.max(initial=0) < np.inf:
+            label, frame = np.argwhere(~(self.values < np.inf))[0]
             name = self.names[np.searchsorted(self.starts, frame, side="right") - 1]
-            raise InputError(
-                f"{name}: the score of {self.classes[label]!r} at {self.onsets[frame]:g} s is NaN"
-            )
+            place = f"{self.classes[label]!r} at {self.onsets[frame]:g} s"
+            raise InputError(f"{name}: the score of {place} is {self.values[label, frame]}")
 
 
 def save_scores(path: Path, arrays: Mapping[str, Scores]) -> None:

@@ -40,7 +40,7 @@ def tag_mask(views: Views, label: int, tag_threshold: float) -> np.ndarray:
 
 def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:
     """The runs of frames strictly above their class's threshold, each with its mean score."""
-    scores.refuse_nan()
+    scores.require_numbers()
     events: list[list[Event]] = [[] for _ in scores.names]
     runs = scores.runs_above(np.array([thresholds[name] for name in scores.classes]))
     for label, clip, first, last in zip(*(column.tolist() for column in runs), strict=True):
@@ -59,7 +59,7 @@ def detect_events(views: Views, tuning: Tuning, criterion: str = "collar_f1") ->
 
 def detect_tags(views: Views, tuning: Tuning) -> dict[str, frozenset[str]]:
     tags = views["tags"]
-    tags.refuse_nan()
+    tags.require_numbers()
     present = np.array([tuning.tag_thresholds[name] for name in tags.classes]) < tags.clip_maxima().T
     return {
         name: frozenset(tags.classes[label] for label in np.flatnonzero(row))

@@ -20,7 +20,7 @@ def operating_points(track: Track, truth: Timeline, label: int) -> tuple[Operati
     if len(points) > MAX_POINTS:  # keep more of those with few false alarms
         points = points[np.unique(np.geomspace(1, len(points), MAX_POINTS).round().astype(int)) - 1]
     thresholds = midway(curve.level_or_floor(points + 1, floor=0), np.minimum(curve.levels[points], 1))
-    rates, recalls = curve.false[points] / truth.hours, curve.counts.recall[points]
+    rates, recalls = curve.false[points] / truth.hours(), curve.counts.recall[points]
     return tuple(
         OperatingPoint(threshold=threshold, false_alarms_per_hour=rate, recall=recall)
         for threshold, rate, recall in zip(thresholds, rates, recalls, strict=True)

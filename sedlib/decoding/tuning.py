@@ -19,8 +19,8 @@ from sedlib.errors import InputError
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
 from sedlib.metrics.psds import SCENARIOS
-from sedlib.metrics.tagging import best_tag_f1, count_tags, tag_curve, tag_matrix
-from sedlib.metrics.timeline import Timeline, Track, aligned, true_timeline
+from sedlib.metrics.tagging import best_tag_f1, count_tags, tag_curve
+from sedlib.metrics.timeline import Timeline, Track, true_timeline
 
 __all__ = ["CRITERIA", "Tuning", "tune"]
 
@@ -45,17 +45,18 @@ def tune(
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
     classes = views["tags"].classes
     timeline = true_timeline(truth, views["tags"].durations, classes)
-    views = {name: aligned(view, timeline) for name, view in views.items()}
-    true_tags = tag_matrix({name: clip.tags for name, clip in truth.items()}, classes, timeline.names)
+    views = {name: view.select(timeline.names) for name, view in views.items()}
+    for view in views.values():
+        view.require_numbers()
     tag_scores = views["tags"].clip_maxima()
     if tag_thresholds is None:
-        thresholds = best_tag_f1(tag_scores, true_tags, floor=0).thresholds
+        thresholds = best_tag_f1(tag_scores, timeline.tags, floor=0).thresholds
     else:
         thresholds = np.array([tag_thresholds[name] for name in classes])
     tagged = tag_scores > thresholds[:, None]
-    tag_counts = count_tags(tagged, true_tags).total()
+    tag_counts = count_tags(tagged, timeline.tags).total()
 
-    search = _Search(views, timeline, true_tags, thresholds, grid, weak)
+    search = _Search(views, timeline, thresholds, grid, weak)
     choices: dict[str, dict[str, Choice]] = {criterion: {} for criterion in criteria}
     for label, name in enumerate(classes):
         for criterion, choice in search.best(label, [one for one in choices if one != "boundaries"]).items():
@@ -77,7 +78,6 @@ def tune(
 class _Search:
     views: Views
     truth: Timeline
-    true_tags: np.ndarray  # (classes, clips)
     tag_thresholds: np.ndarray
     grid: Grid
     weak: bool
@@ -142,7 +142,7 @@ class _Search:
         if self.weak and criterion not in SCENARIOS:
             values = median(self.views[view].values[label], self.frames.starts, self.hop)
             highest = np.maximum.reduceat(values, self.frames.starts[:-1])
-            _, threshold = tag_curve(highest, self.true_tags[label]).best_f1(floor=0)
+            _, threshold = tag_curve(highest, self.truth.tags[label]).best_f1(floor=0)
         return Choice(view=view, filter=median, mask=self.masks(criterion)[0], threshold=threshold)
 
     def judge(self, criterion: str, values: np.ndarray, label: int) -> tuple[float, float]:

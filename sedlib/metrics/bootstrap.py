@@ -1,25 +1,32 @@
 """How far the figures depend on the choice of clips: the percentile bootstrap."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sedlib.metrics.measures import Measure
 
 RESAMPLES = 1000
-PERCENTILES = 2.5, 97.5
 
 
-def resample(measures: Sequence[Measure], clips: int, resamples: int = RESAMPLES) -> dict[str, np.ndarray]:
-    """Each figure on sets of clips drawn with replacement. The draws depend only on the number of clips."""
+def resample(measure: Measure, clips: int, resamples: int) -> dict[str, np.ndarray]:
+    """Each figure on sets of clips drawn with replacement.
+
+    The draws depend only on the number of clips, so the samples of two systems are paired.
+    """
     random = np.random.default_rng(0)
-    rows = []
-    for _ in range(resamples):
-        weights = np.bincount(random.integers(clips, size=clips), minlength=clips).astype(np.float64)
-        rows.append({name: one.overall for measure in measures for name, one in measure(weights).items()})
+    draws = (np.bincount(random.integers(clips, size=clips), minlength=clips) for _ in range(resamples))
+    rows = [
+        {name: figure.overall for name, figure in measure(weights).items() if figure.overall is not None}
+        for weights in draws
+    ]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 def interval(samples: np.ndarray) -> list[float]:
     """The 95 % confidence interval."""
-    return np.percentile(samples, PERCENTILES).tolist()
+    return np.percentile(samples, [2.5, 97.5]).tolist()
+
+
+def p_value(differences: np.ndarray) -> float:
+    """Two-sided: how often a resampled difference falls on the rarer side of 0."""
+    rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
+    return min(1.0, float(2 * (rarer + 1) / (len(differences) + 1)))

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numba import njit
 
-from sedlib.metrics.curves import Counts, Curve
+from sedlib.metrics.curves import Curve
 from sedlib.metrics.timeline import Timeline, Track
 
 HIT, FALSE, CROSS = 0, 1, 2
@@ -36,8 +36,14 @@ class Changes:
         amounts = np.concatenate([step[2] for step in steps]).astype(np.int32)
         levels = track.values[frames]
         order = falling_order(levels)
-        clips = np.repeat(np.arange(len(track.starts) - 1, dtype=np.int32), np.diff(track.starts))[frames]
-        return cls(levels[order], clips[order], counters[order], amounts[order])
+        return cls(levels[order], track.clips()[frames][order], counters[order], amounts[order])
+
+    @classmethod
+    def of_items(cls, scores: np.ndarray, clips: np.ndarray, true: np.ndarray) -> "Changes":
+        """For items that are each one hit or one false detection."""
+        order = falling_order(scores)
+        counters = np.where(true[order], HIT, FALSE).astype(np.int32)
+        return cls(scores[order], clips[order], counters, np.ones(len(order), np.int32))
 
     def curve(self, true: float, costs: np.ndarray | None = None, weights: np.ndarray | None = None) -> Curve:
         """`false` sums the counters, each times its cost. `weights` says how often each clip counts."""
@@ -55,14 +61,8 @@ class Rule(Protocol):
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes: ...
 
-
-def count_events(rule: Rule, detected: Timeline, truth: Timeline) -> Counts:
-    """(classes, clips) counts of fixed detections."""
-    changes = [rule.changes(detected.as_track(label), truth, label) for label in range(len(truth.classes))]
-    hits, false = (
-        np.array([one.per_clip(counter, 0, len(truth.names)) for one in changes]) for counter in (HIT, FALSE)
-    )
-    return Counts(hits, false, truth.per_clip(truth.spans))
+    def true_items(self, truth: Timeline, label: int) -> np.ndarray:
+        """The clip of each item that there is to hit."""
 
 
 def falling_order(levels: np.ndarray) -> np.ndarray:

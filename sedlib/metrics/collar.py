@@ -33,6 +33,9 @@ class Collar:
         hits, unmatched = nonzero_steps(HIT, flips, frames), nonzero_steps(FALSE, -flips, frames)
         return Changes.of(track, nonzero_steps(FALSE, run_steps(track)), hits, unmatched)
 
+    def true_items(self, truth: Timeline, label: int) -> np.ndarray:
+        return truth.of_class(label).clips
+
     def partners(self, detected: Timeline, truth: Timeline, label: int) -> np.ndarray:
         """For each true event of the class, the index of its detection within the class, or -1."""
         return self._match(detected.as_track(label), truth.of_class(label))[2] // 2

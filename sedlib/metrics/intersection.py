@@ -42,6 +42,9 @@ class Intersection:
             track, nonzero_steps(FALSE, false), nonzero_steps(HIT, flips, frames[order]), crosses
         )
 
+    def true_items(self, truth: Timeline, label: int) -> np.ndarray:
+        return truth.of_class(label).clips
+
 
 @njit(cache=True, inline="always")
 def _reaches(overlap: float, share: float, length: float) -> bool:

@@ -1,26 +1,19 @@
 """A system's output, matched with the truth once, so that any weighting of the clips is quick to score."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sedlib.data.records import Labels
-from sedlib.data.scores import Scores
-from sedlib.metrics.changes import count_events
-from sedlib.metrics.collar import Collar
-from sedlib.metrics.curves import Counts, Curve, ratio
-from sedlib.metrics.intersection import Intersection
+from sedlib.metrics.changes import FALSE, HIT, Rule
+from sedlib.metrics.curves import Counts, Curve
 from sedlib.metrics.psds import FIFTY_THRESHOLDS, PsdRoc, Scenario
-from sedlib.metrics.segments import count_segments
-from sedlib.metrics.tagging import count_tags, tag_matrix
-from sedlib.metrics.timeline import Timeline, aligned
+from sedlib.metrics.timeline import Timeline, Track
 
 
 class Figure(NamedTuple):
-    overall: float
-    per_class: Mapping[str, float] = {}
+    overall: float | None
+    per_class: Mapping[str, float] | None = None
     """Without the classes for which it is undefined."""
 
 
@@ -28,25 +21,18 @@ Measure = Callable[[np.ndarray | None], dict[str, Figure]]
 """From how often each clip counts (None: once each) to named figures."""
 
 
-@dataclass(frozen=True)
-class Rules:
-    """How the F-scores match detections with the truth."""
-
-    collar: Collar = Collar()  # noqa: RUF009 (frozen)
-    intersection: Intersection = Intersection()  # noqa: RUF009
-    segment_seconds: float = 1.0
-
-
-def psds_measure(name: str, scenario: Scenario, scores: Scores, truth: Timeline) -> Measure:
+def psds_measure(name: str, scenario: Scenario, tracks: Iterable[Track], truth: Timeline) -> Measure:
     """The exact PSDS as `name`, and that at 50 thresholds as `name_50`."""
-    changes = list(scenario.changes(aligned(scores, truth), truth))
+    changes = [scenario.rule.changes(track, truth, label) for label, track in enumerate(tracks)]
 
     def measure(weights: np.ndarray | None) -> dict[str, Figure]:
-        curves = [scenario.curve(one, truth, label, weights) for label, one in enumerate(changes)]
-        return {
-            name: _areas(scenario.roc(curves, truth.classes)),
-            f"{name}_50": _areas(scenario.roc((one.at(FIFTY_THRESHOLDS) for one in curves), truth.classes)),
-        }
+        exact, fifty = {}, {}
+        for label, class_name in enumerate(truth.classes):
+            curve = scenario.curve(changes[label], truth, label, weights)
+            if curve.true:
+                exact[class_name] = scenario.class_roc(curve)
+                fifty[class_name] = scenario.class_roc(curve.at(FIFTY_THRESHOLDS))
+        return {name: _areas(scenario.joined(exact)), f"{name}_50": _areas(scenario.joined(fifty))}
 
     return measure
 
@@ -60,58 +46,66 @@ def operating_points_measure(
         for label in range(len(truth.classes))
     ]
 
-    def class_curve(label: int, weights: np.ndarray | None) -> Curve:
-        curves = [scenario.curve(one, truth, label, weights) for one in changes[label]]
-        hits, false = np.array([(0, 0)] + [(curve.hits[-1], curve.false[-1]) for curve in curves]).T
-        return Curve(np.full(len(hits), np.nan), hits, false, curves[0].true)
-
     def measure(weights: np.ndarray | None) -> dict[str, Figure]:
-        curves = (class_curve(label, weights) for label in range(len(changes)))
-        return {name: _areas(scenario.roc(curves, truth.classes))}
+        rocs = {}
+        for label, class_name in enumerate(truth.classes):
+            true, costs = scenario.scales(truth, label, weights)
+            curves = [one.curve(true, costs, weights) for one in changes[label]]
+            hits, false = np.array([(0, 0)] + [(curve.hits[-1], curve.false[-1]) for curve in curves]).T
+            if true:
+                rocs[class_name] = scenario.class_roc(Curve(np.full(len(hits), np.nan), hits, false, true))
+        return {name: _areas(scenario.joined(rocs))}
 
     return measure
 
 
-def event_measures(detected: Timeline, truth: Timeline, rules: Rules) -> list[Measure]:
-    by_overlap = count_events(rules.intersection, detected, truth)
-
-    def false_alarms(weights: np.ndarray | None) -> dict[str, Figure]:
-        seconds = truth.durations.sum() if weights is None else truth.durations @ weights
-        rates = ratio(3600 * by_overlap.total(weights).false, seconds)
-        per_class = dict(zip(truth.classes, rates.tolist(), strict=True))
-        return {"false_alarms_per_hour": Figure(float(rates.sum()), per_class)}
-
-    return [
-        f1_measure("collar", count_events(rules.collar, detected, truth), truth.classes),
-        f1_measure("intersection", by_overlap, truth.classes),
-        f1_measure("segment", count_segments(detected, truth, rules.segment_seconds), truth.classes),
-        false_alarms,
-    ]
+class Tally(NamedTuple):
+    counts: Counts  # (classes, clips)
+    thresholds: np.ndarray  # (classes,)
 
 
-def tag_measure(tags: Mapping[str, frozenset[str]], truth: Labels, classes: Sequence[str]) -> Measure:
-    true_tags = {name: clip.tags for name, clip in truth.items()}
-    detected, true = (tag_matrix(one, classes, list(truth)) for one in (tags, true_tags))
-    return f1_measure("tag", count_tags(detected, true), classes)
+def tally(rule: Rule, tracks: Iterable[Track], truth: Timeline, thresholds: np.ndarray | None) -> Tally:
+    """Count at each class's threshold. Without thresholds, at those with the best F1."""
+    clips, rows, used = len(truth.names), [], []
+    for label, track in enumerate(tracks):
+        changes, true = rule.changes(track, truth, label), rule.true_items(truth, label)
+        threshold = changes.curve(len(true)).best_f1()[1] if thresholds is None else thresholds[label]
+        hits, false = (changes.per_clip(counter, threshold, clips) for counter in (HIT, FALSE))
+        rows.append((hits, false, np.bincount(true, minlength=clips)))
+        used.append(threshold)
+    return Tally(Counts(*np.stack(rows, axis=1)), np.array(used))
 
 
-def f1_measure(name: str, counts: Counts, classes: Sequence[str]) -> Measure:
-    """Macro averages over the classes that occur in the truth, from (classes, clips) counts."""
+def f1_measure(key: str, counts: Counts, classes: Sequence[str]) -> Measure:
+    """From (classes, clips) counts. `key` has a {} for the name of each figure.
+
+    Averages are over the classes that occur in the truth, but for the micro F1, which pools all counts.
+    """
 
     def measure(weights: np.ndarray | None) -> dict[str, Figure]:
         total = counts.total(weights)
-        figures = {
-            f"{name}_{figure}": macro(getattr(total, figure), total.true > 0, classes)
-            for figure in ("f1", "precision", "recall", "error_rate")
-        }
-        return figures | {f"{name}_f1_micro": Figure(float(total.total().f1))}
+        figures = {}
+        for name in "f1", "precision", "recall", "error_rate":
+            values = getattr(total, name)
+            per_class = {classes[label]: float(values[label]) for label in np.flatnonzero(total.true)}
+            figures[key.format(name)] = Figure(sum(per_class.values()) / max(len(per_class), 1), per_class)
+        return figures | {key.format("f1_micro"): Figure(float(total.total().f1))}
 
     return measure
 
 
-def macro(values: np.ndarray, defined: np.ndarray, classes: Sequence[str]) -> Figure:
-    per_class = {classes[label]: float(values[label]) for label in np.flatnonzero(defined)}
-    return Figure(sum(per_class.values()) / max(len(per_class), 1), per_class)
+def false_alarm_measure(counts: Counts, truth: Timeline) -> Measure:
+    def measure(weights: np.ndarray | None) -> dict[str, Figure]:
+        rates = counts.total(weights).false / truth.hours(weights)
+        per_class = dict(zip(truth.classes, rates.tolist(), strict=True))
+        return {"false_alarms_per_hour": Figure(float(rates.sum()), per_class)}
+
+    return measure
+
+
+def setting(name: str, values: np.ndarray, classes: Sequence[str]) -> Measure:
+    """A value per class that no clip changes."""
+    return lambda _: {name: Figure(None, dict(zip(classes, values.tolist(), strict=True)))}
 
 
 def _areas(roc: PsdRoc) -> Figure:

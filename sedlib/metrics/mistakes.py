@@ -24,8 +24,8 @@ def list_mistakes(
     truth: Labels, events: Labels, collar: Collar | None = None, classes: Sequence[str] | None = None
 ) -> Mistakes:
     classes = classes or class_names(events, class_names(truth))
-    clips = dict.fromkeys(truth, np.inf)
-    true, detected = Timeline.of(truth, clips, classes), Timeline.of(events, clips, classes)
+    names, durations = list(truth), np.full(len(truth), np.inf)
+    true, detected = (Timeline.of(labels, names, durations, classes) for labels in (truth, events))
     missed, false = [], []
     for label in range(len(classes)):
         partners = (collar or Collar()).partners(detected, true, label)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
 from sedlib.metrics.psds import FIFTY_THRESHOLDS, SCENARIOS, Scenario
-from sedlib.metrics.timeline import Timeline, aligned, class_names, true_timeline
+from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
 
 
 def official_psds(
@@ -26,7 +27,9 @@ def official_psds(
     for name, scores in (("psds1", psds1), ("psds2", psds2)):
         if scores is not None:
             timeline = true_timeline(truth, durations, classes or class_names(truth, scores.classes))
-            figures[f"{name}_50"] = _psds(aligned(scores, timeline), timeline, SCENARIOS[name])
+            values = np.stack([track.values for track in tracks(scores, timeline)])
+            aligned = replace(scores.select(timeline.names), classes=timeline.classes, values=values)
+            figures[f"{name}_50"] = _psds(aligned, timeline, SCENARIOS[name])
     return figures
 
 

@@ -1,6 +1,6 @@
 """The polyphonic sound detection score (Bilen et al., ICASSP 2020; exact: Ebbers et al., ICASSP 2022)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from sedlib.errors import InputError
 from sedlib.metrics.changes import CROSS, FALSE, Changes
 from sedlib.metrics.curves import Curve, ratio
 from sedlib.metrics.intersection import Intersection
-from sedlib.metrics.timeline import Timeline, Track, aligned, class_names, true_timeline
+from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
 
 FIFTY_THRESHOLDS = np.round(np.arange(99, 0, -2) / 100, 2)
 """0.99 to 0.01, as in the DCASE challenges of 2021 and 2022."""
@@ -59,25 +59,27 @@ class Scenario:
         if self.alpha_ct and self.rule.cttc is None:
             raise InputError("PSDS with alpha_ct above 0 needs a cttc")
 
-    def changes(self, scores: Scores, truth: Timeline) -> Iterator[Changes]:
-        """Class by class, for scores that are aligned with the truth."""
-        for label, values in enumerate(scores.values):
-            yield self.rule.changes(Track.of(scores, values), truth, label)
+    def scales(
+        self, truth: Timeline, label: int, weights: np.ndarray | None = None
+    ) -> tuple[float, np.ndarray]:
+        """A class's number of true events, and what each of its counters adds to the effective rate.
+
+        `weights` says how often each clip counts.
+        """
+        spans, classes = truth.spans, len(truth.classes)
+        repeats = np.ones(len(spans.clips)) if weights is None else weights[spans.clips]
+        hours = np.bincount(spans.labels, (spans.offsets - spans.onsets) * repeats, classes) / 3600
+        hours[label] = 0
+        costs = np.zeros(CROSS + classes)
+        costs[FALSE] = 1 / truth.hours(weights)
+        costs[CROSS:] = ratio(self.alpha_ct, hours * np.count_nonzero(hours))
+        return float(repeats[spans.labels == label].sum()), costs
 
     def curve(
         self, changes: Changes, truth: Timeline, label: int, weights: np.ndarray | None = None
     ) -> Curve:
-        """Hits against the effective false positive rate. `weights` says how often each clip counts."""
-        spans, classes = truth.spans, len(truth.classes)
-        repeats = np.ones(len(truth.names)) if weights is None else weights
-        hours = (
-            np.bincount(spans.labels, (spans.offsets - spans.onsets) * repeats[spans.clips], classes) / 3600
-        )
-        hours[label] = 0
-        costs = np.zeros(CROSS + classes)
-        costs[FALSE] = 3600 / (truth.durations * repeats).sum()
-        costs[CROSS:] = ratio(self.alpha_ct, hours * np.count_nonzero(hours))
-        return changes.curve(repeats[spans.clips[spans.labels == label]].sum(), costs, weights)
+        """Hits against the effective false positive rate."""
+        return changes.curve(*self.scales(truth, label, weights), weights)
 
     def class_roc(self, curve: Curve) -> Roc:
         """The best true positive ratio at or under each rate."""
@@ -88,9 +90,8 @@ class Scenario:
         efpr = np.r_[0, np.maximum(curve.false[order[rises]], 0), self.max_efpr]
         return Roc(efpr, ratio(np.r_[0, best[rises], best[-1]], curve.true))
 
-    def roc(self, curves: Iterable[Curve], classes: Sequence[str]) -> PsdRoc:
-        """Join the curves of the classes. Those without true events have no ratio, and are left out."""
-        rocs = {name: self.class_roc(one) for name, one in zip(classes, curves, strict=True) if one.true}
+    def joined(self, rocs: dict[str, Roc]) -> PsdRoc:
+        """The mean of the classes' curves, less their spread."""
         if not rocs:
             return PsdRoc(Roc(np.array([0, self.max_efpr]), np.zeros(2)), {})
         efpr = np.unique(np.concatenate([roc.efpr for roc in rocs.values()]))
@@ -106,7 +107,7 @@ SCENARIOS = {"psds1": PSDS1, "psds2": PSDS2}
 def psd_roc(
     scores: Scores,
     truth: Labels,
-    durations: dict[str, float] | None = None,
+    durations: Mapping[str, float] | None = None,
     scenario: Scenario = PSDS1,
     *,
     thresholds: Sequence[float] | np.ndarray | None = None,
@@ -116,8 +117,10 @@ def psd_roc(
     timeline = true_timeline(
         truth, durations or scores.durations, classes or class_names(truth, scores.classes)
     )
-    changes = scenario.changes(aligned(scores, timeline), timeline)
-    curves = (scenario.curve(one, timeline, label) for label, one in enumerate(changes))
-    if thresholds is not None:
-        curves = (curve.at(np.sort(thresholds)[::-1]) for curve in curves)
-    return scenario.roc(curves, timeline.classes)
+    rocs = {}
+    for label, track in enumerate(tracks(scores, timeline)):
+        if timeline.counts[label]:
+            curve = scenario.curve(scenario.rule.changes(track, timeline, label), timeline, label)
+            points = curve if thresholds is None else curve.at(np.sort(thresholds)[::-1])
+            rocs[timeline.classes[label]] = scenario.class_roc(points)
+    return scenario.joined(rocs)

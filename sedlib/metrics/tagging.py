@@ -1,11 +1,24 @@
-"""F1 of yes-or-no decisions: on clips, segments or frames."""
+"""F1 of yes-or-no decisions, on clips or frames."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from sedlib.metrics.changes import Changes
 from sedlib.metrics.curves import Counts, Curve
+from sedlib.metrics.timeline import Timeline, Track
+
+
+class Tagging:
+    """Matching whole clips, each by its highest score."""
+
+    def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
+        highest = np.maximum.reduceat(track.values, track.starts[:-1])
+        return Changes.of_items(highest, np.arange(len(highest)), truth.tags[label])
+
+    def true_items(self, truth: Timeline, label: int) -> np.ndarray:
+        return np.flatnonzero(truth.tags[label])
 
 
 class Best(NamedTuple):

@@ -1,15 +1,17 @@
 """Events and scores as flat arrays, the form that the compiled kernels read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sedlib.data.records import Labels
+from sedlib.data.records import Clip, Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
+
+NO_LABELS = Clip()
 
 
 class Track(NamedTuple):
@@ -24,6 +26,10 @@ class Track(NamedTuple):
     def of(cls, scores: Scores, values: np.ndarray) -> "Track":
         """`values` on the frames of `scores`."""
         return cls(np.ascontiguousarray(values, np.float64), scores.starts, scores.onsets, scores.offsets)
+
+    def clips(self) -> np.ndarray:
+        """Each frame's clip."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
 
 
 class Spans(NamedTuple):
@@ -46,34 +52,41 @@ class Timeline:
     names: tuple[str, ...]
     durations: np.ndarray  # (clips,) seconds
     spans: Spans
+    tags: np.ndarray  # (classes, clips) presence, with or without times
     merged: int = 0
     """How many events were joined to another of their class."""
 
     @classmethod
-    def of(cls, labels: Labels, durations: Mapping[str, float], classes: Sequence[str]) -> "Timeline":
-        """The events of `classes` in the clips of `durations`. Events without length are left out."""
+    def of(
+        cls, labels: Labels, names: Sequence[str], durations: np.ndarray, classes: Sequence[str]
+    ) -> "Timeline":
+        """The events of `classes` in the clips of `names`. Events without length count only as tags."""
         numbers = {label: number for number, label in enumerate(classes)}
-        events = sorted(
-            (clip, numbers[event.label], event.onset, event.offset)
-            for clip, name in enumerate(durations)
-            if name in labels
-            for event in labels[name].events
-            if event.label in numbers and event.offset > event.onset
-        )
-        rows: list[tuple[int, int, float, float]] = []
-        for event in events:
-            if rows and event[2] <= rows[-1][3] and event[:2] == rows[-1][:2]:
-                rows[-1] = (*rows[-1][:3], max(rows[-1][3], event[3]))
-            else:
-                rows.append(event)
-        clips, label_numbers, onsets, offsets = np.array(rows, np.float64).reshape(-1, 4).T.copy()
+        tags = np.zeros((len(classes), len(names)), bool)
+        rows: list[float] = []
+        for number, name in enumerate(names):
+            clip = labels.get(name, NO_LABELS)
+            for label in clip.untimed:
+                rows += number, numbers.get(label, -1), 0, 0
+            for event in clip.events:
+                rows += number, numbers.get(event.label, -1), event.onset, event.offset
+        clips, label_numbers, onsets, offsets = np.array(rows, np.float64).reshape(-1, 4).T
         spans = Spans(clips.astype(np.int64), label_numbers.astype(np.int64), onsets, offsets)
-        seconds = np.array(list(durations.values()), np.float64)
-        return cls(tuple(classes), tuple(durations), seconds, spans, len(events) - len(rows))
+        spans = spans.where(spans.labels >= 0)
+        tags[spans.labels, spans.clips] = True
+        spans = spans.where(spans.offsets > spans.onsets)
+        merged = _merged(spans)
+        return cls(
+            tuple(classes), tuple(names), durations, merged, tags, len(spans.clips) - len(merged.clips)
+        )
 
-    @property
-    def hours(self) -> float:
-        return float(self.durations.sum()) / 3600
+    def hours(self, weights: np.ndarray | None = None) -> float:
+        """The length of all clips. `weights` says how often each counts."""
+        return float(self.durations.sum() if weights is None else (self.durations * weights).sum()) / 3600
+
+    def without_late_events(self) -> "Timeline":
+        """Without events that begin after their clip has ended."""
+        return replace(self, spans=self.spans.where(self.spans.onsets < self.durations[self.spans.clips]))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -82,11 +95,6 @@ class Timeline:
 
     def of_class(self, label: int) -> Spans:
         return self.spans.where(np.flatnonzero(self.spans.labels == label))
-
-    def per_clip(self, spans: Spans) -> np.ndarray:
-        """(classes, clips): how many of `spans` each class has in each clip."""
-        shape = len(self.classes), len(self.names)
-        return np.bincount(spans.labels * shape[1] + spans.clips, minlength=np.prod(shape)).reshape(shape)
 
     def as_track(self, label: int) -> Track:
         """One class's events as frames that score 1, each followed by an inactive frame without length."""
@@ -109,16 +117,27 @@ class Timeline:
         return active
 
 
-def aligned(scores: Scores, truth: Timeline) -> Scores:
-    """The scores of the truth's clips and classes, in its order. A class without scores is never detected."""
+def _merged(spans: Spans) -> Spans:
+    """Sorted, with events of one clip and class that overlap or touch joined."""
+    steps = np.repeat([1, -1], len(spans.clips))
+    clips, labels, times = (
+        np.tile(spans.clips, 2),
+        np.tile(spans.labels, 2),
+        np.r_[spans.onsets, spans.offsets],
+    )
+    order = np.lexsort((times, labels, clips))  # stable, so an onset comes before an offset at the same time
+    sounding = np.cumsum(steps[order])
+    first, last = order[sounding == steps[order]], order[sounding == 0]
+    return Spans(clips[first], labels[first], times[first], times[last])
+
+
+def tracks(scores: Scores, truth: Timeline) -> Iterator[Track]:
+    """The scores of the truth's clips, class by class. A class without scores is never detected."""
     scores = scores.select(truth.names)
-    scores.refuse_nan()
-    if scores.classes == truth.classes:
-        return scores
+    scores.require_numbers()
     rows = dict(zip(scores.classes, scores.values, strict=True))
-    never = np.full(len(scores.onsets), -np.inf, np.float32)
-    values = np.stack([rows.get(label, never) for label in truth.classes])
-    return Scores(truth.classes, scores.names, scores.starts, scores.onsets, scores.offsets, values)
+    for label in truth.classes:
+        yield Track.of(scores, rows[label] if label in rows else np.full(len(scores.onsets), -np.inf))
 
 
 def true_timeline(truth: Labels, durations: Mapping[str, float], classes: Sequence[str]) -> Timeline:
@@ -127,7 +146,9 @@ def true_timeline(truth: Labels, durations: Mapping[str, float], classes: Sequen
         raise InputError("the truth lists no clips")
     if missing := [name for name in truth if name not in durations]:
         raise InputError(f"no duration for {len(missing)} of the truth's clips, such as {missing[0]!r}")
-    return Timeline.of(truth, {name: durations[name] for name in truth}, classes)
+    if not classes:
+        raise InputError("neither the truth nor the detections name a class")
+    return Timeline.of(truth, list(truth), np.array([durations[name] for name in truth], np.float64), classes)
 
 
 def class_names(labels: Labels, *others: Sequence[str]) -> list[str]:
