@@ -1,10 +1,12 @@
 """Where the audio and labels are."""
 
+import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints
+from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
+from sedlib.config.labels import LabelOptions
 from sedlib.config.section import Section
 
 Role = Literal["train", "validation", "eval"]
@@ -17,27 +19,57 @@ class SetSettings(Section):
     """One set of recordings. Paths are relative to `data.root`."""
 
     audio: Path
-    labels: Path | None = None
+    labels: Path | tuple[Path, ...] | None = None
+    """Label files, or folders of them."""
     role: Role = "train"
     kind: Kind = "strong"
     origin: Origin = "real"
     truth: Path | None = None
     """Withheld strong labels, used only to score this set's pseudo labels."""
+    class_folders: Path | None = None
+    """A folder whose subfolders are named after the class of their recordings."""
+    background: bool | tuple[Path, ...] = False
+    """Folders in which a recording without labels holds no event. `true` stands for all of `audio`."""
+    exclude: tuple[Path, ...] = ()
+    """Folders under `audio` to leave out."""
+
+    @property
+    def label_sources(self) -> tuple[Path, ...]:
+        return (self.labels,) if isinstance(self.labels, Path) else self.labels or ()
+
+    @model_validator(mode="after")
+    def labels_fit_the_kind(self) -> Self:
+        if self.kind == "unlabelled" and self.role != "train":
+            raise ValueError(f"a set with role: {self.role} needs labels")
+        if self.kind == "unlabelled" and self.background:
+            raise ValueError("background recordings are labelled as empty; remove kind: unlabelled")
+        if self.kind != "unlabelled" and not (self.labels or self.class_folders or self.background):
+            raise ValueError("give labels, class_folders, background: true or kind: unlabelled")
+        if self.class_folders and self.kind != "weak":
+            raise ValueError("class_folders gives no times; set kind: weak")
+        return self
 
 
 class DataSettings(Section):
     root: Path | None = None
-    sets: dict[SetName, SetSettings] = {}
+    sets: dict[SetName, SetSettings] = {}  # noqa: RUF012
     """Found under `root` when empty. With no root either, the demo's sounds are generated."""
     skip_missing: bool = False
-    validation_share: float = Field(0.2, gt=0, lt=1)
+    validation_share: float = Field(default=0.2, gt=0, lt=1)
+    """The share of labelled recordings to hold out when no set has the role validation."""
+    label_options: LabelOptions = LabelOptions()
+
+    def locate(self, path: Path) -> Path:
+        """The absolute form of a path that is relative to `root`."""
+        root = (self.root or Path()).expanduser().resolve()
+        return Path(os.path.normpath(root / path.expanduser()))
 
 
 class DemoSettings(Section):
     """The generated corpus."""
 
     seconds: PositiveFloat = 4.0
-    clips: dict[str, PositiveInt] = {
+    clips: dict[SetName, PositiveInt] = {  # noqa: RUF012
         "synthetic": 100,
         "weak": 100,
         "unlabelled": 300,
