@@ -48,7 +48,7 @@ def convert(
     clips = read_labels(labels, options=options)
     seconds = _durations(durations, list(clips)) if format == "raven" and len(clips) > 1 else None
     if output is None:
-        sys.stdout.write(format_labels(clips, format, seconds))
+        sys.stdout.buffer.write(format_labels(clips, format, seconds).encode("utf-8", "backslashreplace"))
     else:
         write_labels(output, clips, format, seconds)
 

@@ -103,6 +103,21 @@ def test_av_formats_read_whole_or_ask_for_av(tmp_path, monkeypatch, name, codec)
     assert_refused(tmp_path / "misnamed.wav", "pip install av")
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv"])
+def test_the_sound_of_a_longer_video_reads_whole(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    with av.open(str(path), "w") as container:
+        video, sound = container.add_stream("mpeg4", 1), container.add_stream("aac", RATE, layout="mono")
+        picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
+        frame = av.AudioFrame.from_ndarray(chirps().T, "flt", "mono")
+        frame.sample_rate, frame.pts = RATE, 0
+        for second in range(5):
+            picture.pts = second
+            container.mux(video.encode(picture))
+        container.mux([*video.encode(None), *sound.encode(frame), *sound.encode(None)])
+    assert FRAMES - 48 <= probe(path).frames == len(read(path, RATE)) < FRAMES + 2048
+
+
 def test_bat_calls_survive_at_384_khz(tmp_path):
     path = write(
         tmp_path / "bat.wav", 0.5 * np.sin(2 * np.pi * 110_000 * np.arange(384_000) / 384_000), 384_000

@@ -61,6 +61,11 @@ def test_raven_asks_which_of_two_label_columns(save):
         events(save(raven("Notes", (1.5, 2.25, "faint"))))
 
 
+def test_raven_views_must_agree(save):
+    with pytest.raises(InputError, match=":3: selection 1 is 'owl' here, 'fox' above"):
+        events(save(raven("Species", (1.5, 2.25, "owl")).replace("owl", "fox", 1)))
+
+
 def test_raven_header_alone_means_no_events(save):
     assert events(save(RAVEN)) == ()
 
@@ -82,6 +87,8 @@ def test_raven_sequences_use_file_offsets(save, column, files, names):
     assert read_labels(save(table)) == {names[0]: Clip((OWL,)), names[1]: Clip((FOX,))}
     with pytest.raises(InputError, match="needs the measurement File Offset"):
         read_labels(save(table.replace("File Offset", "Delta Time")))
+    with pytest.raises(InputError, match="needs the measurement Begin File"):
+        read_labels(save(table.replace(column, "Notes")))
 
 
 def test_a_raven_selection_across_files_is_split(save):

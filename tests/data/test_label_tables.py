@@ -91,7 +91,7 @@ def test_a_faulty_row_is_reported_by_line_and_the_rest_is_read(save, row, cause)
     [
         ("", "the file is empty"),
         ("a.wav\t1\t2\tDog\n", "not a label file"),
-        ("filename\tduration\na.wav\t10\n", "not a label file"),
+        ("filename\tduration\na.wav\t10\n", "no column event_label"),
         ("filename\tonset\toffset\na.wav\t1\t2\n", "no column event_label"),
         ("filename\tonset\tevent_label\na.wav\t1\tDog\n", "onset and offset"),
         ("filename\tonset (ms)\toffset (ms)\tevent_label\na.wav\t1\t2\tDog\n", "in seconds"),
@@ -137,7 +137,9 @@ def test_scores_and_untimed_rows(save, column):
 def test_weak_and_unlabelled_tables(save):
     weak = save("filename\tevent_labels\na.wav\tDog, Cat\nb.wav\t\na.wav\tOwl\n")
     assert read_labels(weak) == {"a.wav": Clip(untimed=frozenset({"Dog", "Cat", "Owl"})), "b.wav": Clip()}
-    assert read_labels(save("filename\na, b.wav\nc.wav\n")) == {"a, b.wav": Clip(), "c.wav": Clip()}
+    assert read_labels(save(" filename \na, b.wav\nc.wav\n")) == {"a, b.wav": Clip(), "c.wav": Clip()}
+    named = read_labels(save("filename;Art\na.wav;Eule\n"), options=LabelOptions(label_column="Art"))
+    assert named == {"a.wav": Clip(untimed=frozenset({"Eule"}))}
 
 
 def test_a_table_without_file_names_belongs_to_its_recording(save):
@@ -149,6 +151,8 @@ def test_durations(save):
     assert read_durations(save("Duration;Filename\n2,5;a.wav\n2,5;a.wav\n")) == {"a.wav": 2.5}
     with pytest.raises(InputError, match=r"(?s):3: a\.wav lasts 2.*:4: .*above 0.*:5: duration 'x'"):
         read_durations(save("filename\tduration\na.wav\t1\na.wav\t2\nb.wav\t0\nc.wav\tx\n"))
+    with pytest.raises(InputError, match="'Total' is not an audio file"):
+        read_durations(save("filename\tduration\na.wav\t1\nTotal\t1\n"))
     with pytest.raises(InputError, match="no header with"):
         read_durations(save(STRONG))
 

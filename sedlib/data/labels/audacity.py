@@ -11,7 +11,7 @@ from sedlib.data.records import Clip
 def is_first_row(start: Start) -> bool:
     """Two times and a label. Without Audacity's tabs, a third number suggests another format."""
     cells = start.filled
-    if len(cells) < 2 or not all(map(is_number, cells[:2])):
+    if len(cells) < 2 or not all(map(is_number, start.cells[:2])):
         return False
     return (len(cells) > 2 and not is_number(cells[2])) or (start.separator == "\t" and len(cells) <= 3)
 

@@ -1,10 +1,11 @@
 """How users' text is kept intact, and inert, in a table's cell."""
 
+import csv
 import re
+from contextlib import suppress
 
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _PLAIN_ID = re.compile(r"-[\w./-]+", re.ASCII)
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _TO_PICTURES = str.maketrans("\t\n\r", "␉␊␍")
 _FROM_PICTURES = str.maketrans("␉␊␍", "\t\n\r")
 
@@ -23,24 +24,28 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def quote(text: str) -> str:
+def _quote(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
 def to_field(text: str) -> str:
     """A field of a tab-separated table, quoted as pandas and spreadsheets expect."""
-    return quote(text) if re.search(r'[\t\n\r"]', text) else text
+    return _quote(text) if re.search(r'[\t\n\r"]', text) else text
 
 
 def to_line_field(text: str) -> str:
     """A field for Raven and Audacity, which split at every tab and line break, quoted or not."""
     text = text.translate(_TO_PICTURES)
-    return quote(text) if text.startswith('"') else text
+    return _quote(text) if text.startswith('"') else text
 
 
-def from_line_field(field: str) -> str:
-    text = field[1:-1].replace('""', '"') if field.startswith('"') and _QUOTED.fullmatch(field) else field
-    return text if text.isascii() else text.translate(_FROM_PICTURES)
+def split_line(line: str) -> list[str]:
+    """Undo `to_line_field`, or a spreadsheet's quoting. Quotes that do not pair up are text."""
+    fields = line.rstrip("\r\n").split("\t")
+    if '"' in line:
+        with suppress(csv.Error):
+            fields = next(csv.reader([line], delimiter="\t", strict=True))
+    return fields if line.isascii() else [field.translate(_FROM_PICTURES) for field in fields]
 
 
 def format_seconds(seconds: float) -> str:

@@ -83,7 +83,7 @@ class Collector:
             "has a time that is not finite": not (isfinite(onset) and isfinite(offset)),
             "has a negative time": min(onset, offset) < 0,
             "ends before it starts": offset < onset,
-            "is a point label; set point_seconds to widen such labels": onset == offset
+            "is a point label; set point_seconds to widen such labels": onset == offset < inf
             and not self.option("point_seconds"),
         }
         return [cause for cause, applies in checks.items() if applies]

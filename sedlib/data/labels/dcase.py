@@ -21,26 +21,44 @@ SCORE = ("score", "confidence")
 
 
 def is_header(start: Start) -> bool:
-    keys = set(start.keys) - {"", "index"}
+    keys = set(start.keys)
     if start.separator == " " and len(keys) > 5:  # a sentence about such a table
         return False
     has_name, has_label = not keys.isdisjoint(NAME), not keys.isdisjoint(LABEL)
     has_times = not keys.isdisjoint(ONSET) and not keys.isdisjoint(OFFSET)
-    return has_name + has_label + has_times >= 2 or keys == {"filename"}
+    return has_name + has_label + has_times >= 2 or _is_name_list(start)
+
+
+def _is_name_list(header: Start) -> bool:
+    return set(header.keys) - {"", "index"} == {"filename"}
+
+
+def read_unrecognised(collector: Collector) -> None:
+    """A table with file names may still hold classes, under a title that only `label_column` can give."""
+    text = read_text(collector.path)
+    if not text.strip():
+        raise Unreadable("the file is empty")
+    header = next((start for start in starts(text) if "filename" in start.keys), None)
+    if header is None:
+        raise Unreadable(
+            "not a label file: expected the header filename, onset, offset, event_label (or filename, "
+            "event_labels), or AudioSet, Raven, Audacity, TextGrid, JAMS or Sonic Visualiser labels"
+        )
+    read(text, header, collector)
 
 
 def read(text: str, header: Start, collector: Collector) -> None:
     table = Table.below(header, text, collector)
     label = table.chosen_label_column() or table.find(*LABEL)
     onset, offset = table.find(*ONSET), table.find(*OFFSET)
-    if not (onset and offset):
-        if any(key.startswith((*ONSET, *OFFSET, "begin", "stop", "time")) for key in table.keys):
-            raise table.error("times need the two columns onset and offset, in seconds")
-        _read_weak(table, label)
-    elif label:
-        _read_strong(table, onset, offset, label)
-    else:
+    if not label and not _is_name_list(header):
         raise table.error("no column event_label; set label_column to name the one with the classes")
+    if label and onset and offset:
+        _read_strong(table, onset, offset, label)
+    elif any(key.startswith((*ONSET, *OFFSET, "begin", "stop", "time")) for key in table.keys):
+        raise table.error("times need the two columns onset and offset, in seconds")
+    else:
+        _read_weak(table, label)
 
 
 def _names(table: Table) -> list[str]:
@@ -104,11 +122,13 @@ def read_durations(path: Path) -> dict[str, float]:
         if header is None:
             raise Unreadable("no header with the columns filename and duration")
         table = Table.below(header, text, collector)
-        for line, name, seconds in zip(table.lines, _names(table), *table.numbers("duration"), strict=True):
+        names, (column,) = _names(table), table.numbers("duration")
+        for row in _rows_with_names(table, names, [""] * len(names)):
+            line, name, seconds = table.lines[row], names[row], column[row]
             if line in collector.faulty_lines:
                 continue
-            if not name or seconds is None or seconds <= 0:
-                collector.fault("a row needs a file name and a duration above 0", line)
+            if seconds is None or seconds <= 0:
+                collector.fault(f"{name} needs a duration above 0", line)
             elif durations.setdefault(name, seconds) != seconds:
                 collector.fault(f"{name} lasts {seconds} s here and {durations[name]} s above", line)
     except Unreadable as error:

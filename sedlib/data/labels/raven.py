@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from math import ceil
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_line_field
 from sedlib.data.labels.collector import Collector
@@ -18,6 +19,17 @@ HEADER = (
 )
 
 
+class Selection(NamedTuple):
+    line: int
+    name: str
+    begin: float  # begin and end run across the whole sequence of recordings
+    end: float
+    onset: float  # within the recording
+    end_file: str
+    label: str
+    score: float | None
+
+
 def is_header(start: Start) -> bool:
     return {"begintime", "endtime"}.issubset(start.keys)
 
@@ -27,38 +39,45 @@ def read(text: str, header: Start, collector: Collector) -> None:
     if not table.lines:
         collector.add_clip(collector.audio_name)
         return
-    names = _names(table)
-    if len(set(names) - {""}) > 1 and "fileoffset" not in table.keys:
-        raise table.error("a table of several recordings needs the measurement File Offset (s)")
-    begins, ends, onsets = table.numbers("begintime", "endtime", table.find("fileoffset") or "begintime")
-    (scores,) = table.numbers(table.find("score", "confidence"))
-    file_starts = {
-        name: begin - onset
-        for name, begin, onset in zip(names, begins, onsets, strict=True)
-        if begin is not None and onset is not None
-    }
-    selections = zip(
-        table.texts("selection"), names, begins, ends, table.texts(_label_key(table)), strict=True
-    )
-    end_files, seen = table.texts(table.find("endfile", "endpath")), set()
-    for line, selection, onset, score, end_file in zip(
-        table.lines, selections, onsets, scores, end_files, strict=True
-    ):
-        if selection in seen:  # another view of it
-            continue
-        seen.add(selection)
-        _, name, begin, end, label = selection
-        if not name:
-            collector.fault("the file name is empty", line)
-        elif begin is None or end is None or onset is None:
-            collector.add(name, None if begin is None else onset, end, label, score, line)
-        elif not end_file or _base(end_file) == _base(name):
+    selections = _selections(table)
+    file_starts = {selection.name: selection.begin - selection.onset for selection in selections}
+    for line, name, begin, end, onset, end_file, label, score in selections:
+        if not end_file or _base(end_file) == _base(name):
             collector.add(name, onset, round(onset + end - begin, 9), label, score, line)
         elif pieces := _split(begin, end, name, _base(end_file), file_starts):
             for piece in pieces:
                 collector.add(*piece, label, score, line)
         else:
             collector.fault(f"the selection runs from {name} into {end_file}; split it where they meet", line)
+
+
+def _selections(table: Table) -> list[Selection]:
+    """The complete selections, each once, though Raven repeats them for every view."""
+    names = _names(table)
+    if len(set(names) - {""}) > 1 and "fileoffset" not in table.keys:
+        raise table.error("a table of several recordings needs the measurement File Offset (s)")
+    rows = zip(
+        table.lines,
+        names,
+        *table.numbers("begintime", "endtime", table.find("fileoffset") or "begintime"),
+        table.texts(table.find("endfile", "endpath")),
+        table.texts(_label_key(table)),
+        *table.numbers(table.find("score", "confidence")),
+        strict=True,
+    )
+    selections: dict[object, Selection] = {}
+    for number, row in zip(table.texts("selection"), map(Selection._make, rows), strict=True):
+        if row.line in table.collector.faulty_lines:
+            continue
+        if not row.name or None in (row.begin, row.end, row.onset):
+            table.collector.fault("a time or the file name is empty", row.line)
+            continue
+        first = selections.setdefault((number or row.label, row.name, row.begin, row.end), row)
+        if first.label != row.label:
+            table.collector.fault(
+                f"selection {number} is {row.label!r} here, {first.label!r} above", row.line
+            )
+    return list(selections.values())
 
 
 def _base(path: str) -> str:
@@ -74,6 +93,8 @@ def _names(table: Table) -> list[str]:
         )
     ]
     if not any(paths):
+        if "fileoffset" in table.keys and table.texts("fileoffset") != table.texts("begintime"):
+            raise table.error("a table of several recordings needs the measurement Begin File")
         return [table.collector.audio_name] * len(paths)
     absolute = {path: parsed.parts for path in set(paths) if (parsed := PureWindowsPath(path)).anchor}
     if max(Counter(parts[-1] for parts in absolute.values()).values(), default=1) == 1:

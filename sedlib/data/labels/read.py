@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sedlib.data.folders import find_files
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults
+from sedlib.data.labels.dcase import read_unrecognised
 from sedlib.data.labels.recognise import Reader, find_reader
 from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
 from sedlib.data.records import Clip, Event, Labels
@@ -30,7 +31,7 @@ def read_labels(
     if path.is_dir():
         labels = _read_folder(path, options, found)
     elif path.is_file():
-        labels = _read_file(path, find_reader(path) or _refuse, audio_name, options, found)
+        labels = _read_file(path, find_reader(path) or read_unrecognised, audio_name, options, found)
     else:
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file or folder'}")
     if faults is None:
@@ -49,15 +50,6 @@ def _read_file(
         collector.events.clear()
     faults += collector.faults
     return collector.labels
-
-
-def _refuse(collector: Collector) -> None:
-    if collector.path.stat().st_size == 0:
-        raise Unreadable("the file is empty")
-    raise Unreadable(
-        "not a label file: expected a text table with the header filename, onset, offset, event_label "
-        "(or filename, event_labels), or AudioSet, Raven, Audacity, TextGrid, JAMS or Sonic Visualiser labels"
-    )
 
 
 def _read_folder(folder: Path, options: "LabelOptions | None", faults: list[str]) -> Labels:

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isfinite
+from unicodedata import normalize
 
-from sedlib.data.labels.cells import from_line_field, unguard
+from sedlib.data.labels.cells import split_line, unguard
 from sedlib.data.labels.collector import Collector, Unreadable
 
 SEPARATORS = "\t;,| "
@@ -38,7 +39,7 @@ class Start:
 
 def column_key(title: str) -> str:
     """`Begin Time (s)`, `begin_time` and `BeginTime` are one column. Units other than seconds stay."""
-    return re.sub(r"[(\[_ ](s|secs?|seconds)[)\]]?$|[\W_]", "", title.strip().casefold())
+    return re.sub(r"[(\[_ ](s|secs?|seconds)[)\]]?$|[\W_]", "", normalize("NFKC", title).strip().casefold())
 
 
 def is_number(cell: str) -> bool:
@@ -49,20 +50,18 @@ def starts(text: str) -> Iterator[Start]:
     """The first lines that are not empty, each split in every way."""
     lines = enumerate(io.StringIO(text[:HEAD_CHARACTERS], newline=None), 1)
     for number, line in islice((item for item in lines if item[1].strip()), MAX_TITLE_LINES):
-        for separator in [separator for separator in SEPARATORS if separator in line.strip(" ")] or ["\t"]:
+        inner = line.strip(" \n")
+        for separator in [separator for separator in SEPARATORS if separator in inner] or ["\t"]:
             yield Start(
                 number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             )
 
 
 def split_rows(text: str, separator: str, first_line: int, *, by_line: bool = False) -> list[Row]:
-    """The rows that are not empty. With `by_line`, quotes hide no tab or line break, as in Raven."""
+    """The rows that are not empty. With `by_line`, no quote reaches past its line, as in Raven."""
     lines = islice(io.StringIO(text, newline=""), first_line - 1, None)
     if by_line and separator == "\t":
-        rows = [
-            (number, [from_line_field(field) for field in line.rstrip("\r\n").split("\t")])
-            for number, line in enumerate(lines, first_line)
-        ]
+        rows = list(enumerate(map(split_line, lines), first_line))
     else:
         rows, number = [], first_line
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
