@@ -23,7 +23,7 @@ SOUNDFILE_SUFFIXES = frozenset(
         ".mp3",
     }
 )
-AV_SUFFIXES = frozenset({".m4a", ".aac", ".mp4", ".mov", ".webm", ".mka", ".mkv", ".wv", ".wma"})
+AV_SUFFIXES = frozenset({".m4a", ".aac", ".mp4", ".mov", ".webm", ".mka", ".mkv", ".wv"})
 AUDIO_SUFFIXES = SOUNDFILE_SUFFIXES | AV_SUFFIXES
 
 
