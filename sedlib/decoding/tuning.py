@@ -153,8 +153,8 @@ class _Search:
         if criterion == "collar_f1":
             return Collar().changes(track, self.truth, label).curve(self.truth.counts[label]).best_f1(floor=0)
         scenario = SCENARIOS[criterion]
-        curve = scenario.curve(scenario.rule.changes(track, self.truth, label), self.truth, label)
-        return scenario.class_roc(curve).area, DEFAULT_THRESHOLD
+        changes = scenario.rule.changes(track, self.truth, label)
+        return scenario.class_roc(changes, self.truth, label).area, DEFAULT_THRESHOLD
 
     def completed(self, choice: Choice, criterion: str, label: int) -> Choice:
         """Add what follows from the winning scores."""

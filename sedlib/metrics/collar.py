@@ -13,9 +13,6 @@ from sedlib.errors import InputError
 from sedlib.metrics.changes import FALSE, HIT, Changes, falling_order, nonzero_steps, run_steps
 from sedlib.metrics.timeline import Spans, Timeline, Track
 
-SLACK = 0.5e-6
-"""Distances are compared in whole microseconds."""
-
 
 @dataclass(frozen=True)
 class Collar:
@@ -23,6 +20,8 @@ class Collar:
     """How far an onset or offset may be from the true one."""
     length_share: float = 0.2
     """The offset may also be off by this share of the true event's length."""
+    rounded: bool = True
+    """Compare in whole microseconds, as sed_scores_eval does, or else as plain floats, as sed_eval does."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.seconds < np.inf and 0 <= self.length_share <= 0.5):
@@ -42,7 +41,8 @@ class Collar:
 
     def _match(self, track: Track, truth: Spans) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         offset_collars = np.maximum(self.seconds, self.length_share * (truth.offsets - truth.onsets))
-        windows, steps = _fitting_runs(track, truth, self.seconds + SLACK, offset_collars + SLACK)
+        slack = 0.5e-6 * self.rounded
+        windows, steps = _fitting_runs(track, truth, self.seconds + slack, offset_collars + slack)
         steps = steps[falling_order(track.values[steps[:, 0]])]
         flips, partners = _match_greedily(windows, steps)
         return steps[:, 0], flips, partners
@@ -62,10 +62,11 @@ def _fitting_runs(
     steps = [0][:0]
     for event, clip in enumerate(truth.clips):
         start, stop = track.starts[clip], track.starts[clip + 1]
-        onsets = track.onsets[start:stop]
-        windows[event, 0] = start + np.searchsorted(onsets, truth.onsets[event] - onset_collar)
-        windows[event, 1] = start + np.searchsorted(onsets, truth.onsets[event] + onset_collar, side="right")
+        reach = truth.onsets[event] + np.array([-1, 1]) * (onset_collar + 1e-6)
+        windows[event] = start + np.searchsorted(track.onsets[start:stop], reach)
         for first in range(windows[event, 0], windows[event, 1]):
+            if abs(track.onsets[first] - truth.onsets[event]) > onset_collar:
+                continue
             before = values[first - 1] if first > start else -np.inf
             lowest = first
             for last in range(first, stop):

@@ -55,11 +55,6 @@ class Curve:
     def counts(self) -> Counts:
         return Counts(self.hits, self.false, np.asarray(self.true))
 
-    def at(self, thresholds: np.ndarray) -> "Curve":
-        """The points for falling `thresholds`. A score is active when it is strictly above the threshold."""
-        points = np.r_[0, np.searchsorted(-self.levels, -thresholds) - 1]
-        return Curve(self.levels[points], self.hits[points], self.false[points], self.true)
-
     def best_f1(self, floor: float = -np.inf, min_precision: float = 0) -> tuple[float, float]:
         """The highest F1 and its threshold, which is not under `floor`.
 

@@ -14,17 +14,17 @@ from sedlib.metrics.bootstrap import interval, p_value, resample
 from sedlib.metrics.changes import Rule
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
+from sedlib.metrics.fscores import tally
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.measures import (
     Figure,
     Measure,
     f1_measure,
     false_alarm_measure,
-    operating_points_measure,
     psds_measure,
     setting,
-    tally,
 )
+from sedlib.metrics.points import FIFTY_THRESHOLDS
 from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.segments import Segments
 from sedlib.metrics.tagging import Tagging, count_tags, tag_matrix
@@ -56,6 +56,12 @@ class Output:
     @property
     def all_scores(self) -> list[Scores]:
         return [one for one in (self.scores, *self.psds_scores.values()) if one is not None]
+
+    @property
+    def names(self) -> set[str]:
+        """The clips that it mentions."""
+        scored = (scores.names for scores in self.all_scores)
+        return set(self.events or ()).union(self.tags or (), *self.operating_points, *scored)
 
     @property
     def classes(self) -> list[str]:
@@ -99,8 +105,7 @@ class Evaluation:
 
     @cached_property
     def timeline(self) -> Timeline:
-        durations = dict.fromkeys(self.truth, np.inf) if self.durations is None else self.durations
-        return true_timeline(self.truth, durations, self.classes)
+        return true_timeline(self.truth, self.durations, self.classes)
 
     def _measured(self, output: Output, resamples: int) -> tuple[dict[str, Figure], dict[str, np.ndarray]]:
         figures, samples = {}, {}
@@ -114,12 +119,15 @@ class Evaluation:
         truth, classes = self.timeline, self.classes
         if self.durations is None and (output.psds_scores or output.operating_points):
             raise InputError("PSDS needs the clips' durations")
-        points = [self._detected(point).without_late_events() for point in output.operating_points]
+        points = [self._detected(point) for point in output.operating_points]
         for name, scenario in self.scenarios.items():
             if name in output.psds_scores:
-                yield psds_measure(name, scenario, tracks(output.psds_scores[name], truth), truth)
+                scores = output.psds_scores[name].select(truth.names)
+                for key, thresholds in (name, None), (f"{name}_50", FIFTY_THRESHOLDS):
+                    matches = scenario.match(tracks(scores, truth), truth, thresholds)
+                    yield psds_measure(key, scenario, list(matches), truth)
             elif points:
-                yield operating_points_measure(f"{name}_50", scenario, points, truth)
+                yield psds_measure(f"{name}_50", scenario, list(scenario.match_points(points, truth)), truth)
 
         tags = output.tags
         if output.scores is not None:

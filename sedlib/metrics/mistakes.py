@@ -8,7 +8,7 @@ import numpy as np
 
 from sedlib.data.records import Event, Labels
 from sedlib.metrics.collar import Collar
-from sedlib.metrics.timeline import Spans, Timeline, class_names
+from sedlib.metrics.timeline import Spans, Timeline, class_names, true_timeline
 
 
 class Mistakes(NamedTuple):
@@ -24,8 +24,10 @@ def list_mistakes(
     truth: Labels, events: Labels, collar: Collar | None = None, classes: Sequence[str] | None = None
 ) -> Mistakes:
     classes = classes or class_names(events, class_names(truth))
-    names, durations = list(truth), np.full(len(truth), np.inf)
-    true, detected = (Timeline.of(labels, names, durations, classes) for labels in (truth, events))
+    if not classes:
+        return Mistakes([], [])
+    true = true_timeline(truth, None, classes)
+    detected = Timeline.of(events, true.names, true.durations, classes)
     missed, false = [], []
     for label in range(len(classes)):
         partners = (collar or Collar()).partners(detected, true, label)

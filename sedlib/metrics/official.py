@@ -10,7 +10,8 @@ import numpy as np
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
-from sedlib.metrics.psds import FIFTY_THRESHOLDS, SCENARIOS, Scenario
+from sedlib.metrics.points import FIFTY_THRESHOLDS
+from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
 
 

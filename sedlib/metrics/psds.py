@@ -1,6 +1,6 @@
 """The polyphonic sound detection score (Bilen et al., ICASSP 2020; exact: Ebbers et al., ICASSP 2022)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,12 +10,10 @@ from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
 from sedlib.metrics.changes import CROSS, FALSE, Changes
-from sedlib.metrics.curves import Curve, ratio
+from sedlib.metrics.curves import ratio
 from sedlib.metrics.intersection import Intersection
-from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
-
-FIFTY_THRESHOLDS = np.round(np.arange(99, 0, -2) / 100, 2)
-"""0.99 to 0.01, as in the DCASE challenges of 2021 and 2022."""
+from sedlib.metrics.points import Points
+from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
 
 
 class Roc(NamedTuple):
@@ -59,39 +57,48 @@ class Scenario:
         if self.alpha_ct and self.rule.cttc is None:
             raise InputError("PSDS with alpha_ct above 0 needs a cttc")
 
-    def scales(
-        self, truth: Timeline, label: int, weights: np.ndarray | None = None
-    ) -> tuple[float, np.ndarray]:
-        """A class's number of true events, and what each of its counters adds to the effective rate.
+    def match(
+        self, found: Iterable[Track], truth: Timeline, thresholds: Sequence[float] | np.ndarray | None = None
+    ) -> Iterator[Changes | Points]:
+        """Class by class: at every threshold, or at `thresholds`."""
+        for label, track in enumerate(found):
+            if thresholds is None:
+                yield self.rule.changes(track, truth, label)
+            else:
+                yield Points.of(self.rule, ((track, threshold) for threshold in thresholds), truth, label)
 
-        `weights` says how often each clip counts.
-        """
-        spans, classes = truth.spans, len(truth.classes)
-        repeats = np.ones(len(spans.clips)) if weights is None else weights[spans.clips]
-        hours = np.bincount(spans.labels, (spans.offsets - spans.onsets) * repeats, classes) / 3600
+    def match_points(self, points: Sequence[Timeline], truth: Timeline) -> Iterator[Points]:
+        """Class by class, for separate sets of detections, which need not be nested."""
+        for label in range(len(truth.classes)):
+            yield Points.of(self.rule, ((point.as_track(label), 0) for point in points), truth, label)
+
+    def class_roc(
+        self, match: Changes | Points, truth: Timeline, label: int, weights: np.ndarray | None = None
+    ) -> Roc:
+        """The best true positive ratio at or under each rate. `weights` says how often each clip counts."""
+        counts, hours = truth.class_totals(weights)
         hours[label] = 0
-        costs = np.zeros(CROSS + classes)
+        costs = np.zeros(CROSS + len(hours))
         costs[FALSE] = 1 / truth.hours(weights)
         costs[CROSS:] = ratio(self.alpha_ct, hours * np.count_nonzero(hours))
-        return float(repeats[spans.labels == label].sum()), costs
-
-    def curve(
-        self, changes: Changes, truth: Timeline, label: int, weights: np.ndarray | None = None
-    ) -> Curve:
-        """Hits against the effective false positive rate."""
-        return changes.curve(*self.scales(truth, label, weights), weights)
-
-    def class_roc(self, curve: Curve) -> Roc:
-        """The best true positive ratio at or under each rate."""
+        curve = match.curve(counts[label], costs, weights)
         within = np.flatnonzero(curve.false < self.max_efpr)
         order = within[np.argsort(curve.false[within])]
         best = np.maximum.accumulate(curve.hits[order])
-        rises = np.diff(best, prepend=0) > 0
-        efpr = np.r_[0, np.maximum(curve.false[order[rises]], 0), self.max_efpr]
-        return Roc(efpr, ratio(np.r_[0, best[rises], best[-1]], curve.true))
+        rises = np.flatnonzero(best[1:] > best[:-1]) + 1
+        efpr = np.concatenate([[0], np.maximum(curve.false[order[rises]], 0), [self.max_efpr]])
+        return Roc(efpr, ratio(np.concatenate([best[:1], best[rises], best[-1:]]), curve.true))
 
-    def joined(self, rocs: dict[str, Roc]) -> PsdRoc:
-        """The mean of the classes' curves, less their spread."""
+    def roc(
+        self, matches: Iterable[Changes | Points], truth: Timeline, weights: np.ndarray | None = None
+    ) -> PsdRoc:
+        """The mean of the classes' curves, less their spread. A class without true events is left out."""
+        counts, _ = truth.class_totals(weights)
+        rocs = {
+            truth.classes[label]: self.class_roc(match, truth, label, weights)
+            for label, match in enumerate(matches)
+            if counts[label]
+        }
         if not rocs:
             return PsdRoc(Roc(np.array([0, self.max_efpr]), np.zeros(2)), {})
         efpr = np.unique(np.concatenate([roc.efpr for roc in rocs.values()]))
@@ -117,10 +124,4 @@ def psd_roc(
     timeline = true_timeline(
         truth, durations or scores.durations, classes or class_names(truth, scores.classes)
     )
-    rocs = {}
-    for label, track in enumerate(tracks(scores, timeline)):
-        if timeline.counts[label]:
-            curve = scenario.curve(scenario.rule.changes(track, timeline, label), timeline, label)
-            points = curve if thresholds is None else curve.at(np.sort(thresholds)[::-1])
-            rocs[timeline.classes[label]] = scenario.class_roc(points)
-    return scenario.joined(rocs)
+    return scenario.roc(scenario.match(tracks(scores, timeline), timeline, thresholds), timeline)

@@ -1,7 +1,7 @@
 """Events and scores as flat arrays, the form that the compiled kernels read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -84,9 +84,12 @@ class Timeline:
         """The length of all clips. `weights` says how often each counts."""
         return float(self.durations.sum() if weights is None else (self.durations * weights).sum()) / 3600
 
-    def without_late_events(self) -> "Timeline":
-        """Without events that begin after their clip has ended."""
-        return replace(self, spans=self.spans.where(self.spans.onsets < self.durations[self.spans.clips]))
+    def class_totals(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's number of events, and their hours."""
+        spans, classes = self.spans, len(self.classes)
+        repeats = np.ones(len(spans.clips)) if weights is None else weights[spans.clips]
+        seconds = np.bincount(spans.labels, (spans.offsets - spans.onsets) * repeats, classes)
+        return np.bincount(spans.labels, repeats, classes), seconds / 3600
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -140,8 +143,9 @@ def tracks(scores: Scores, truth: Timeline) -> Iterator[Track]:
         yield Track.of(scores, rows[label] if label in rows else np.full(len(scores.onsets), -np.inf))
 
 
-def true_timeline(truth: Labels, durations: Mapping[str, float], classes: Sequence[str]) -> Timeline:
-    """The timeline of every clip in the truth."""
+def true_timeline(truth: Labels, durations: Mapping[str, float] | None, classes: Sequence[str]) -> Timeline:
+    """The timeline of every clip in the truth. Without durations, clips have no end."""
+    durations = dict.fromkeys(truth, np.inf) if durations is None else durations
     if not truth:
         raise InputError("the truth lists no clips")
     if missing := [name for name in truth if name not in durations]:

@@ -1,0 +1,66 @@
+"""F-scores of frame scores, under any matching rule."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sedlib.data.records import Labels
+from sedlib.data.scores import Scores
+from sedlib.metrics.changes import FALSE, HIT, Rule
+from sedlib.metrics.curves import DEFAULT_THRESHOLD, Counts
+from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
+
+
+class Tally(NamedTuple):
+    counts: Counts  # (classes, clips)
+    thresholds: np.ndarray  # (classes,)
+
+
+def tally(rule: Rule, found: Iterable[Track], truth: Timeline, thresholds: np.ndarray | None) -> Tally:
+    """Count at each class's threshold. Without thresholds, at those with the best F1."""
+    clips, rows, used = len(truth.names), [], []
+    for label, track in enumerate(found):
+        changes, true = rule.changes(track, truth, label), rule.true_items(truth, label)
+        threshold = changes.curve(len(true)).best_f1()[1] if thresholds is None else thresholds[label]
+        hits, false = (changes.per_clip(counter, threshold, clips) for counter in (HIT, FALSE))
+        rows.append((hits, false, np.bincount(true, minlength=clips)))
+        used.append(threshold)
+    return Tally(Counts(*np.stack(rows, axis=1)), np.array(used))
+
+
+class FScores(NamedTuple):
+    """By class, for the classes that occur in the truth."""
+
+    counts: dict[str, Counts]
+    """Each has `f1`, `precision`, `recall` and `error_rate`."""
+    thresholds: dict[str, float]
+
+    @property
+    def macro_f1(self) -> float:
+        return sum(float(counts.f1) for counts in self.counts.values()) / max(len(self.counts), 1)
+
+
+def f_scores(
+    scores: Scores,
+    truth: Labels,
+    rule: Rule,
+    thresholds: Mapping[str, float] | None = None,
+    *,
+    classes: Sequence[str] | None = None,
+) -> FScores:
+    """Over the truth's clips: at `thresholds`, or else at each class's best one."""
+    classes = classes or class_names(truth, scores.classes)
+    timeline = true_timeline(truth, None, classes)
+    given = (
+        None
+        if thresholds is None
+        else np.array([thresholds.get(label, DEFAULT_THRESHOLD) for label in classes])
+    )
+    per_clip, used = tally(rule, tracks(scores, timeline), timeline, given)
+    total = per_clip.total()
+    present = np.flatnonzero(total.true)
+    return FScores(
+        {classes[label]: Counts(*(part[label] for part in total)) for label in present},
+        {classes[label]: float(used[label]) for label in present},
+    )

@@ -1,0 +1,83 @@
+"""Reads any system's output from files, and gives its clips the names that the truth uses."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from sedlib.data.folders import find_files
+from sedlib.data.labels import read_labels
+from sedlib.data.records import Labels
+from sedlib.data.score_tables import clip_id, read_score_tables
+from sedlib.data.scores import Scores, load_scores
+from sedlib.errors import InputError
+from sedlib.metrics.evaluation import Output
+
+Value = TypeVar("Value")
+
+
+def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output:
+    """A folder of score tables, or a store with one array or one for each metric."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    arrays = {"": read_score_tables(path)} if path.is_dir() else load_scores(path)
+    for name, scores in arrays.items():
+        try:
+            scores.require_numbers()
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        arrays[name] = replace(scores, names=tuple(true_names(scores.names, truth, path)))
+
+    def array(*names: str) -> Scores:
+        if len(arrays) == 1:
+            return next(iter(arrays.values()))
+        if found := [arrays[name] for name in names if name in arrays]:
+            return found[0]
+        raise InputError(f"{path}: has no array {names[-1]!r}, only {', '.join(arrays)}")
+
+    return Output({name: array(name, "psds1") for name in scenarios}, scores=array("collar_f1"))
+
+
+def read_events(path: Path, truth: Labels) -> Output:
+    """Detections in any label format. A clip that is not listed has none."""
+    events = renamed(read_labels(path), truth, path)
+    if is_weak(events) and not any(clip.events for clip in events.values()):
+        return Output(tags={name: clip.tags for name, clip in events.items()})
+    return Output(events=events)
+
+
+def read_operating_points(folder: Path, truth: Labels) -> Output:
+    """One table of detections for each threshold."""
+    paths = find_files(folder, {".tsv", ".csv", ".txt"})
+    if not paths:
+        raise InputError(f"{folder}: holds no tables of detections")
+    return Output(operating_points=[renamed(read_labels(path), truth, path) for path in paths])
+
+
+def is_weak(labels: Labels) -> bool:
+    return any(clip.untimed for clip in labels.values())
+
+
+def renamed(by_clip: Mapping[str, Value], truth: Labels, source: Path) -> dict[str, Value]:
+    return dict(zip(true_names(by_clip, truth, source), by_clip.values(), strict=True))
+
+
+def true_names(names: Iterable[str], truth: Labels, source: Path) -> list[str]:
+    """Names match with or without their audio suffix. One that the truth lacks stays as it is."""
+    by_id = defaultdict(list)
+    for name in truth:
+        by_id[clip_id(name)].append(name)
+    found: dict[str, str] = {}
+    for name in names:
+        matches = [name] if name in truth else by_id.get(name) or by_id.get(clip_id(name), [name])
+        if len(matches) > 1:
+            raise InputError(f"{source}: {name!r} may be the truth's {matches[0]!r} or {matches[1]!r}")
+        if found.setdefault(matches[0], name) != name:
+            raise InputError(f"{source}: both {found[matches[0]]!r} and {name!r} stand for {matches[0]!r}")
+    if found and truth.keys().isdisjoint(found):
+        example, true_example = next(iter(found)), next(iter(truth))
+        raise InputError(
+            f"{source}: shares no clip with the truth; it has {example!r}, the truth {true_example!r}"
+        )
+    return list(found)
