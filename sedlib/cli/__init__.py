@@ -2,7 +2,13 @@
 
 import typer
 
+from sedlib.cli.check import check
 from sedlib.cli.convert import convert
+from sedlib.cli.evaluate import evaluate
+from sedlib.cli.export_scores import export_scores
+from sedlib.cli.init import init
+from sedlib.cli.run import run
+from sedlib.cli.synthesize import synthesize
 from sedlib.errors import without_traceback
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -13,7 +19,13 @@ def sedlib() -> None:
     """Train a sound event detector from recordings with few labels, and run it."""
 
 
+app.command()(init)
+app.command()(check)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
 app.command()(convert)
+app.command()(synthesize)
+app.command()(evaluate)
+app.command()(export_scores)
 
 
 def main() -> None:

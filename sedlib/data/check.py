@@ -19,8 +19,6 @@ from sedlib.progress import Progress
 
 __all__ = ["Findings", "check_audio", "check_corpus", "check_labels", "training_classes"]
 
-NAMED_MISSING = 10
-
 
 def check_audio(
     dataset: Dataset, data: DataSettings, *, decode: bool = False, channel: int | None = None
@@ -38,7 +36,7 @@ def check_audio(
             return str(error) if isinstance(error, InputError) else f"{path}: {error.strerror}"
         return info
 
-    findings, durations = _check_missing(dataset, data), {}
+    findings, durations = Findings(), {}
     progress = Progress(f"{dataset.name}: recordings checked", len(dataset.recordings))
     with ThreadPoolExecutor(4 if decode else 1) as pool:
         results = zip(dataset.recordings, pool.map(inspect, dataset.recordings.values()), strict=True)
@@ -48,7 +46,7 @@ def check_audio(
             else:
                 durations[name] = result.duration
             progress.update(done)
-    return durations, findings
+    return durations, findings + _check_missing(dataset, data)
 
 
 def _check_missing(dataset: Dataset, data: DataSettings) -> Findings:
@@ -63,7 +61,7 @@ def _check_missing(dataset: Dataset, data: DataSettings) -> Findings:
         else:
             findings.errors.append(f"{summary}; add them, or set skip_missing: true under data")
             findings.errors.extend(
-                f"{_place(dataset, name)}: no recording {name}" for name in dataset.missing[:NAMED_MISSING]
+                f"{_place(dataset, name)}: no recording {name}" for name in dataset.missing
             )
     return findings
 

@@ -1,7 +1,6 @@
 """From the data settings to the sets that the workflow trains, selects and reports on."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from sedlib.config.data import DataSettings
@@ -11,31 +10,36 @@ from sedlib.data.reading import SetReader
 from sedlib.data.split import hold_out
 from sedlib.errors import InputError
 
-__all__ = ["Dataset", "resolve_set", "resolve_sets"]
+__all__ = ["Dataset", "read_sets", "resolve_set", "resolve_sets", "with_validation"]
 
 VALIDATION = "validation"
 PREFERENCE = [("strong", "real"), ("strong", "synthetic"), ("weak", "real"), ("weak", "synthetic")]
 """What to split a validation set from, best first."""
+SYNTHETIC_WARNING = (
+    "validation is split from synthetic clips, which share their sources; its scores will flatter"
+)
 
 
 def resolve_sets(data: DataSettings) -> dict[str, Dataset]:
     """The declared sets, or else those found under the root, with a validation set among them."""
-    reader = _reader(data)
-    sets = {name: reader.read(name) for name in reader.sets}
-    if not data.sets:  # discovery leaves a place for recordings without labels, which may stay empty
-        sets = {name: found for name, found in sets.items() if found.recordings or reader.sources[name]}
-    return sets if _has_validation(reader) else _split(sets, data)
+    return with_validation(read_sets(data), data)
 
 
 def resolve_set(data: DataSettings, name: str) -> Dataset:
     """One of `resolve_sets`. The others are read only if they share its folder, or a split may touch it."""
     reader = _reader(data)
-    if name in reader.sets and (_has_validation(reader) or reader.sets[name].role == "eval"):
+    roles = {name: place.role for name, place in reader.sets.items()}
+    if name in roles and (roles[name] == "eval" or "validation" in roles.values()):
         return reader.read(name)
-    sets = resolve_sets(data)
+    sets = with_validation(_read_all(reader, data), data)
     if name not in sets:
         raise InputError(f"no set is named {name}; the sets are {', '.join(sets)}")
     return sets[name]
+
+
+def read_sets(data: DataSettings) -> dict[str, Dataset]:
+    """The sets before any split."""
+    return _read_all(_reader(data), data)
 
 
 def _reader(data: DataSettings) -> SetReader:
@@ -44,11 +48,18 @@ def _reader(data: DataSettings) -> SetReader:
     return SetReader(data if data.sets else data.model_copy(update={"sets": discover(data)}))
 
 
-def _has_validation(reader: SetReader) -> bool:
-    return any(place.role == "validation" for place in reader.sets.values())
+def _read_all(reader: SetReader, data: DataSettings) -> dict[str, Dataset]:
+    """Discovery leaves places for recordings without labels. Those that stay empty are dropped."""
+    sets = {name: reader.read(name) for name in reader.sets}
+    return {
+        name: found for name, found in sets.items() if data.sets or found.recordings or reader.sources[name]
+    }
 
 
-def _split(sets: dict[str, Dataset], data: DataSettings) -> dict[str, Dataset]:
+def with_validation(sets: dict[str, Dataset], data: DataSettings) -> dict[str, Dataset]:
+    """Unless a set has that role, move a share of the best-labelled training recordings to a new one."""
+    if any(found.role == "validation" for found in sets.values()):
+        return sets
     if VALIDATION in sets:
         raise InputError(f"data.sets.{VALIDATION} has the role {sets[VALIDATION].role}; set role: validation")
     labelled = [found for found in sets.values() if found.role == "train" and found.kind != "unlabelled"]
@@ -56,15 +67,14 @@ def _split(sets: dict[str, Dataset], data: DataSettings) -> dict[str, Dataset]:
     for preferred in PREFERENCE:
         pool = [found for found in labelled if (found.kind, found.origin) == preferred and found.classes]
         if pool and (validation := _validation_from(pool + backgrounds, data.validation_share)).classes:
-            held = set(validation.recordings.values())
-            rest = {
-                name: found.without(held) if found.role == "train" else found for name, found in sets.items()
-            }
-            kept = {
-                name: found for name, found in rest.items() if found.recordings or not sets[name].recordings
-            }
-            return kept | {VALIDATION: validation}
+            return _training_without(sets, set(validation.recordings.values())) | {VALIDATION: validation}
     raise InputError(_why_no_split(labelled, data))
+
+
+def _training_without(sets: dict[str, Dataset], held: set[Path]) -> dict[str, Dataset]:
+    """A set that loses all of its recordings is dropped."""
+    rest = {name: found.without(held) if found.role == "train" else found for name, found in sets.items()}
+    return {name: found for name, found in rest.items() if found.recordings or not sets[name].recordings}
 
 
 def _validation_from(pool: list[Dataset], share: float) -> Dataset:
@@ -75,7 +85,7 @@ def _validation_from(pool: list[Dataset], share: float) -> Dataset:
     if len(pool) > 1:
         names = {path: path.relative_to(folder).as_posix() for path in held}
     recordings = dict(sorted((names[path], path) for path in held))
-    taken: Mapping[str, tuple[Dataset, str]] = {name: owners[path] for name, path in recordings.items()}
+    taken = {name: owners[path] for name, path in recordings.items()}
     return Dataset(
         name=VALIDATION,
         role="validation",
@@ -85,6 +95,7 @@ def _validation_from(pool: list[Dataset], share: float) -> Dataset:
         recordings=recordings,
         labels={name: found.labels[old] for name, (found, old) in taken.items()},
         sources={name: found.sources[old] for name, (found, old) in taken.items()},
+        warnings=(f"{folder}: {SYNTHETIC_WARNING}",) if pool[0].origin == "synthetic" else (),
     )
 
 

@@ -24,15 +24,17 @@ def digests(paths: Iterable[Path], cache: Path) -> dict[Path, str]:
 
 def audio_fingerprint(dataset: Dataset, cache: Path) -> str:
     content = digests(dataset.recordings.values(), cache)
-    return _fingerprint(sorted((name, content[path]) for name, path in dataset.recordings.items()))
+    recordings = sorted((name, content[path]) for name, path in dataset.recordings.items())
+    return _fingerprint([recordings, dataset.missing])
 
 
 def labels_fingerprint(dataset: Dataset) -> str:
+    """Faulty rows count too: they add no label, but must be reported."""
     clips = [
         (name, sorted((float(e.onset), float(e.offset), e.label) for e in clip.events), sorted(clip.untimed))
         for name, clip in dataset.labels.items()
     ]
-    return _fingerprint([dataset.kind, sorted(clips)])
+    return _fingerprint([dataset.kind, sorted(clips), len(dataset.faults)])
 
 
 def _stamp(path: Path) -> str:

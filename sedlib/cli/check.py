@@ -1,0 +1,67 @@
+"""`sedlib check`: the settings and the data, before any training."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from sedlib.errors import InputError
+
+if TYPE_CHECKING:
+    from sedlib.config.settings import Config
+    from sedlib.data.findings import Findings
+
+
+def check(
+    folder: Annotated[
+        Path, Argument(metavar="[DIR]", help="The project's folder.", show_default=False)
+    ] = Path(),
+) -> None:
+    """Check the settings, decode every recording, and list all faults in the data."""
+    from contextlib import chdir
+
+    from sedlib.config.load import load_config
+    from sedlib.data.findings import Findings
+    from sedlib.data.summary import printable
+    from sedlib.pipeline.plan import Plan
+
+    config = load_config(folder / "config.yaml")
+    with chdir(folder):
+        is_demo = not (config.data.root or config.data.sets)
+        findings, notes = Findings() if is_demo else _check_data(config), []
+        try:
+            notes = Plan(config).notes
+        except InputError as error:
+            findings.errors.extend(str(error).splitlines())
+    if is_demo:
+        notes = ["no data is named, so the demo's sounds will be generated", *notes]
+    errors, warnings = (list(dict.fromkeys(messages)) for messages in (findings.errors, findings.warnings))
+    for title, messages in {"note": notes, "warning": warnings, "error": errors}.items():
+        for message in messages:
+            print(f"{title}: {printable(message)}")
+    totals = f"errors: {len(errors)}, warnings: {len(warnings)}"
+    if errors:
+        raise InputError(f"the project is not ready ({totals})")
+    print(f"Ready for `sedlib run` ({totals}).")
+
+
+def _check_data(config: "Config") -> "Findings":
+    from sedlib.data.check import Findings, check_audio, check_corpus, check_labels
+    from sedlib.data.corpus import read_sets, with_validation
+    from sedlib.data.summary import class_table, set_table
+    from sedlib.pipeline import layout
+
+    sets, findings, hours = read_sets(config.data), Findings(), {}
+    try:
+        sets = with_validation(sets, config.data)
+    except InputError as error:
+        findings.errors.extend(str(error).splitlines())
+    for name, dataset in sets.items():
+        durations, of_audio = check_audio(dataset, config.data, decode=True, channel=config.audio.channel)
+        labels, of_labels = check_labels(dataset, durations)
+        findings += of_audio + of_labels
+        sets[name] = replace(dataset, labels=dataset.labels | labels)
+        hours[name] = sum(durations.values()) / 3600
+    print(set_table(sets, hours), class_table(sets), "", sep="\n\n", end="")
+    return findings + check_corpus(sets, layout.DIGESTS)

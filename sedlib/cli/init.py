@@ -1,0 +1,110 @@
+"""`sedlib init`: a project folder with a config."""
+
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from sedlib.errors import InputError
+from sedlib.files import write_text
+
+if TYPE_CHECKING:
+    from sedlib.config.data import DataSettings
+    from sedlib.data.dataset import Dataset
+
+CLASS_CHARACTERS = 400
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The project's folder, made if need be.")],
+    data: Annotated[
+        Path | None, Option(metavar="ROOT", help="The folder of your audio and labels. Without it: the demo.")
+    ] = None,
+    preset: Annotated[
+        Literal["demo", "laptop", "best", "paper"] | None,
+        Option(help="Default for your own data: best with a GPU, laptop without."),
+    ] = None,
+) -> None:
+    """Find your audio and labels, and write DIR/config.yaml."""
+    from sedlib.pipeline.devices import visible_gpus
+
+    config = folder / "config.yaml"
+    if config.exists() or config.is_symlink():
+        raise InputError(f"{config}: already exists; edit it, or choose another folder")
+    preset = preset or ("demo" if data is None else "best" if visible_gpus() else "laptop")
+    text = f"preset: {preset} # demo, laptop, best or paper; any other key overrides it\n"
+    write_text(config, text + (_survey(data.expanduser().resolve(), folder.resolve()) if data else ""))
+    print(f"Wrote {config} with the preset {preset}. In that folder, run `sedlib check`, then `sedlib run`.")
+
+
+def _survey(root: Path, project: Path) -> str:
+    """Print what lies under `root`, and return the config's lines about it."""
+    from sedlib.config.data import DataSettings
+    from sedlib.data.corpus import read_sets, with_validation
+    from sedlib.data.summary import set_table
+
+    data = DataSettings(root=root)
+    found = read_sets(data)
+    faults = [fault for dataset in found.values() for fault in dataset.faults]
+    sets = found if faults else with_validation(found, data)  # a setting may yet cure the faults
+    print(f"Found under {root}:\n\n{set_table(sets)}\n")
+    _print_remarks(sets, faults, is_split=sets.keys() != found.keys())
+    lines = [
+        "\ndata:",
+        "  " + _yaml({"root": str(root.relative_to(project) if root.is_relative_to(project) else root)}),
+        "  # skip_missing: true # go on without listed recordings that are missing",
+        *(["  # label_options: {label_column: Species} # see docs/formats.md"] if faults else []),
+        "  # These sets are found at every start. Uncomment them to change them (docs/data.md).",
+        textwrap.indent(_set_lines(data, found), "  # "),
+    ]
+    return "\n".join(lines) + "\n" + _advice(sets)
+
+
+def _print_remarks(sets: Mapping[str, "Dataset"], faults: list[str], is_split: bool) -> None:
+    from sedlib.data.check import training_classes
+    from sedlib.data.summary import printable
+
+    classes = training_classes(sets)
+    shown = textwrap.shorten(", ".join(classes), CLASS_CHARACTERS, placeholder=" ...")
+    remarks = [f"Classes ({len(classes)}): {shown}"]
+    if is_split:
+        remarks.append("No validation set was found, so one is split off the training recordings.")
+    if any(dataset.missing for dataset in sets.values()):
+        remarks.append("Some listed recordings are missing. Add them, or set skip_missing in the config.")
+    if faults:
+        remarks.append(
+            f"Faults in the labels: {len(faults)}, all listed by `sedlib check`. The first: {faults[0]}"
+        )
+    remarks += [f"warning: {warning}" for dataset in sets.values() for warning in dataset.warnings[:3]]
+    print(*map(printable, remarks), sep="\n")
+
+
+def _set_lines(data: "DataSettings", found: Mapping[str, "Dataset"]) -> str:
+    from sedlib.data.discovery import discover
+
+    places = {name: place for name, place in discover(data).items() if name in found}
+    dumps = {name: place.model_dump(mode="json", exclude_defaults=True) for name, place in places.items()}
+    return "\n".join(["sets:", *(f"  {_yaml({name: dump}, inline=True)}" for name, dump in dumps.items())])
+
+
+def _advice(sets: Mapping[str, "Dataset"]) -> str:
+    from sedlib.data.advice import advise
+
+    if (advice := advise(sets)) is None:
+        return ""
+    reason = f"16 kHz and clips of 10 s do not suit this data: {' and '.join(advice.reasons)}."
+    settings = "\n".join(_yaml({key: values}, inline=True) for key, values in advice.settings.items())
+    print(f"{reason} The config has these settings instead; review them.\n{textwrap.indent(settings, '  ')}")
+    return f"\n# {reason}\n# Delete these lines to return to the preset's values.\n{settings}\n"
+
+
+def _yaml(entry: dict[str, Any], inline: bool = False) -> str:
+    """One key and its value on one line."""
+    import yaml
+
+    text = yaml.safe_dump(
+        entry, default_flow_style=inline, sort_keys=False, allow_unicode=True, width=1 << 20
+    )
+    return text.strip()[1:-1] if inline else text.strip()
