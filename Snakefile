@@ -1,0 +1,18 @@
+"""From audio and labels to a tuned, scored detector: `snakemake results/tcsed_ensemble --cores 8`."""
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/training.smk"
+include: "rules/tuning.smk"
+include: "rules/pseudo_labels.smk"
+include: "rules/evaluation.smk"
+include: "rules/targets.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        results_of(PLAN.target),
+    message:
+        f"Finished results/{PLAN.target}"

@@ -1,0 +1,53 @@
+"""Pseudo labels for weak and unlabelled sets, and their quality where the truth was withheld."""
+
+
+rule pseudo_label:
+    input:
+        unpack(lambda w: networks_of(system_of(w))),
+        unpack(lambda w: {"weak": layout.true_labels(w.name)} if PLAN.sets[w.name].kind == "weak" else {}),
+        tuning=rules.tune.output.tuning,
+        features=lambda w: layout.features(system_of(w).front_end, w.name),
+    output:
+        table=layout.of_system("{system,pseudo_labels/[^/]+}", "{name}.tsv"),
+    log:
+        "results/logs/{system}/label_{name}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_among(2)
+    resources:
+        gpu=GPU,
+    params:
+        spec=lambda w: spec("pseudo_label", criterion=PLAN.labellers[w.system].criterion),
+        files=files,
+    message:
+        "Label {wildcards.name} for {wildcards.system}"
+    shell:
+        command("pseudo_label")
+
+
+JUDGED = [
+    (table, name, labeller.criterion)
+    for labeller in PLAN.labellers.values()
+    for name, table in labeller.tables.items()
+    if name in PLAN.truths and labeller.criterion != "tags"
+]
+
+
+rule pseudo_label_quality:
+    input:
+        tables=[table for table, _, _ in JUDGED],
+        truths=[str(PLAN.truths[name]) for _, name, _ in JUDGED],
+        stores=[layout.of_set(name, "audio.h5") for _, name, _ in JUDGED],
+    output:
+        quality=layout.PSEUDO_LABEL_QUALITY,
+    log:
+        "results/logs/pseudo_label_quality.log",
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec("pseudo_label_quality", criteria=[criterion for _, _, criterion in JUDGED]),
+        files=files,
+    message:
+        "Score the pseudo labels against the withheld truth"
+    shell:
+        command("pseudo_label_quality")

@@ -1,0 +1,43 @@
+"""One rule for each pack of members. No parameter names the pack, so regrouping members reruns nothing."""
+
+for stage in PLAN.stages.values():
+    packs = stage.packs(GPUS, CONFIG.compute.pack)
+    training = spec(
+        "train",
+        modules=stage.method.modules,
+        inert=("data.labels",),
+        stage=stage.name,
+        seed=CONFIG.seed,
+        method=stage.method,
+        audio_settings=CONFIG.audio,
+        feature_settings=PLAN.front_ends[stage.front_end],
+    )
+    for pack in packs:
+
+        rule:
+            name:
+                f"train_{stage.name}_{pack[0]}"
+            input:
+                audio=[layout.of_set(name, "audio.h5") for name in sorted(stage.labels)],
+                labels=[stage.labels[name] for name in sorted(stage.labels)],
+                validation_features=layout.features(stage.front_end, stage.selects_on),
+                validation_labels=layout.true_labels(stage.selects_on),
+                classes=layout.CLASSES,
+                statistics=layout.statistics(stage.front_end),
+            output:
+                members=[layout.member(stage.name, member) for member in pack],
+            log:
+                f"results/logs/{stage.name}/train_{pack[0]}.log",
+            conda:
+                ENVIRONMENT
+            priority: 1
+            threads: threads_among(len(packs) * stage.abreast)
+            resources:
+                gpu=GPU,
+            params:
+                spec=lambda w, training=training: training,
+                files=files,
+            message:
+                f"Train {', '.join(f'{stage.name}/{member}' for member in pack)}: {stage.method.recipe.steps:,} steps each"
+            shell:
+                command("train")

@@ -1,0 +1,67 @@
+"""From networks to raw scores, and from validation scores to a tuned detector."""
+
+
+rule score:
+    input:
+        unpack(lambda w: networks_of(system_of(w))),
+        features=lambda w: layout.features(system_of(w).front_end, w.name),
+    output:
+        raw=layout.of_system("{system}", "{name}/raw.h5"),
+    log:
+        "results/logs/{system}/score_{name}.log",
+    conda:
+        ENVIRONMENT
+    threads: threads_among(2)
+    resources:
+        gpu=GPU,
+    params:
+        spec=lambda w: spec("score", views=system_of(w).views),
+        files=files,
+    message:
+        "Score {wildcards.name} with {wildcards.system}"
+    shell:
+        command("score")
+
+
+rule tune:
+    input:
+        unpack(lambda w: {key: path for key, path in networks_of(system_of(w)).items() if key == "tagger_tuning"}),
+        raw=lambda w: layout.of_system(w.system, f"{system_of(w).tunes_on}/raw.h5"),
+        labels=lambda w: layout.true_labels(system_of(w).tunes_on),
+    output:
+        tuning=layout.of_system("{system}", "tuning.json"),
+    log:
+        "results/logs/{system}/tune.log",
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec(
+            "tune",
+            grid=system_of(w).searched,
+            criteria=system_of(w).criteria,
+            kind=PLAN.sets[system_of(w).tunes_on].kind,
+        ),
+        files=files,
+    message:
+        "Tune {wildcards.system}"
+    shell:
+        command("tune")
+
+
+rule detector:
+    input:
+        unpack(lambda w: networks_of(system_of(w))),
+        tuning=rules.tune.output.tuning,
+    output:
+        detector=layout.of_system("{system}", "detector.sed"),
+    log:
+        "results/logs/{system}/detector.log",
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec("detector"),
+        files=files,
+    message:
+        "Write the detector file of {wildcards.system}"
+    shell:
+        command("detector")

@@ -1,0 +1,43 @@
+"""`sedlib run`: the installed workflow, in the current folder."""
+
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from sedlib.errors import InputError
+
+ELSEWHERE = ("--configfile", "--directory", "-d", "--help", "-h")
+TAKE_FILES = {"--forcerun", "-R", "--until", "-U", "--omit-from", "-O", "--prioritize", "-P", "--report"}
+TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
+
+
+def run(context: typer.Context) -> None:
+    """Train, tune and score: sedlib run [TARGET...] [Snakemake's options]."""
+    from sedlib.pipeline.layout import WORKFLOW
+
+    if not Path("config.yaml").exists() and not any(word.startswith(ELSEWHERE) for word in context.args):
+        raise InputError(f"{Path.cwd()} has no config.yaml; `sedlib init DIR` makes a project")
+    snakemake = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *targets_first(context.args),
+        "--snakefile",
+        WORKFLOW / "Snakefile",
+    ]
+    os.execv(sys.executable, snakemake)
+
+
+def targets_first(words: list[str]) -> list[str]:
+    """Snakemake takes a target after `--resources gpu=2` for one more value of that option."""
+    targets, rest, option = [], [], ""
+    for word in words:
+        option = word if word.startswith("-") else option
+        path = word.removeprefix("./")
+        if path.startswith("results/") and option not in TAKE_FILES:
+            targets.append(path)
+        elif word != "--":
+            rest.append(word)
+    return targets + rest

@@ -1,0 +1,5 @@
+# The papers' values. Most are the settings' own defaults; these are the ones that name DESED's sets.
+fbcrnn: &first_paper
+  repeats: {synthetic20: 2, strong_label_real: 0}
+  quotas: {synthetic20: 1}
+tcsed: *first_paper

@@ -1,0 +1,52 @@
+"""Everything that config.yaml can hold."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+
+from sedlib.config.audio import AudioSettings, FeatureSettings
+from sedlib.config.data import DataSettings, DemoSettings
+from sedlib.config.section import Section
+from sedlib.config.training import FbcrnnSettings, TcsedSettings
+from sedlib.config.tuning import Grid, PseudoLabelGrid
+
+Preset = Literal["demo", "paper", "laptop", "best"]
+MOST_FRAMES = 20_000
+
+
+class Compute(Section):
+    """How the work is spread. Changing it reruns nothing."""
+
+    gpus: NonNegativeInt | None = None
+    """GPUs to plan for. By default those that are visible."""
+    pack: PositiveInt | None = None
+    """Members trained side by side in one job. By default as many as keep every GPU busy."""
+
+
+class Config(Section):
+    preset: Preset = "demo"
+    seed: NonNegativeInt = 0
+    data: DataSettings = DataSettings()
+    demo: DemoSettings = DemoSettings()
+    audio: AudioSettings = AudioSettings()
+    features: FeatureSettings = FeatureSettings()
+    fbcrnn: FbcrnnSettings = FbcrnnSettings()
+    tcsed: TcsedSettings = TcsedSettings()
+    pseudo_labels: PseudoLabelGrid = PseudoLabelGrid()
+    tuning: Grid = Grid()
+    compute: Compute = Compute()
+
+    @model_validator(mode="after")
+    def features_fit_the_audio(self) -> Self:
+        audio, features = self.audio, self.features
+        nyquist, frames = audio.sample_rate / 2, audio.clip_seconds / features.hop_seconds
+        if not features.low_hz < (features.high_hz or nyquist) <= nyquist:
+            raise ValueError(f"features.low_hz and high_hz must rise, and stay within {nyquist:g} Hz")
+        if not 1 / audio.sample_rate <= features.hop_seconds <= features.window_seconds <= audio.clip_seconds:
+            raise ValueError("features.hop_seconds, features.window_seconds and audio.clip_seconds must rise")
+        if not 10 <= frames <= MOST_FRAMES:
+            raise ValueError(
+                f"audio.clip_seconds / features.hop_seconds gives {frames:.0f} frames a clip; "
+                f"it must be 10 to {MOST_FRAMES:,}"
+            )
+        return self

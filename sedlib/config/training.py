@@ -1,0 +1,82 @@
+"""Networks and how they are trained. The defaults are the first paper's."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from sedlib.config.section import Section
+
+
+class Augmentation(Section):
+    gain: float = Field(3.0, ge=1)
+    """The largest factor, up or down."""
+    superposition: float = Field(2 / 3, ge=0, le=1)
+    """The probability of adding a second clip."""
+    longest_mixture: float = Field(1.5, ge=1, le=2)
+    """In clip lengths."""
+    warp_sigma: NonNegativeFloat = 0.08
+    warp_limit: float = Field(1.3, ge=1)
+    time_mask_seconds: NonNegativeFloat = 1.4
+    time_mask_share: float = Field(0.2, ge=0, le=1)
+    frequency_mask_share: float = Field(20 / 128, ge=0, le=1)
+    noise: NonNegativeFloat = 0.2
+
+
+class CrnnSizes(Section):
+    conv2d: tuple[PositiveInt, ...] = Field((16, 16, 32, 32, 64, 64, 128, 128, 256), min_length=1)
+    pool: tuple[PositiveInt, ...] = (1, 2, 1, 2, 1, 2, 1, 2, 1)
+    """Bands merged after each 2-d convolution."""
+    conv1d: tuple[PositiveInt, ...] = Field((256, 256, 256), min_length=1)
+    gru: PositiveInt = 256
+    gru_layers: int = Field(2, ge=1, le=16)
+    classifier: PositiveInt = 256
+
+    @model_validator(mode="after")
+    def one_pool_per_convolution(self) -> Self:
+        if len(self.pool) != len(self.conv2d):
+            raise ValueError(
+                f"pool has {len(self.pool)} entries and conv2d {len(self.conv2d)}; they must match"
+            )
+        return self
+
+
+class TagConditionedSizes(CrnnSizes):
+    transformer_blocks: int = Field(3, ge=1, le=64)
+    heads: PositiveInt = 10
+    head_size: PositiveInt = 32
+    dropout: float = Field(0.1, ge=0, lt=1)
+
+
+class Recipe(Section):
+    """What the training loop needs to know, whatever it trains."""
+
+    steps: PositiveInt = 40_000
+    batch_size: int = Field(16, ge=2)
+    learning_rate: PositiveFloat = 5e-4
+    warmup_share: float = Field(0.025, ge=0, le=1)
+    drop_share: float = Field(0.5, ge=0, le=1)
+    """The share of the steps after which the rate is multiplied by `drop_factor`."""
+    drop_factor: float = Field(0.2, gt=0, le=1)
+    validations: PositiveInt = 40
+    augmentation: Augmentation = Augmentation()
+
+
+class SystemSettings(Recipe):
+    """Sets are looked up by name, then by group: weak, unlabelled, synthetic or strong."""
+
+    repeats: dict[str, NonNegativeFloat] = {"weak": 20, "unlabelled": 2, "synthetic": 1, "strong": 10}
+    """How often a set's clips come up, relative to other sets'. 0 leaves the set out."""
+    quotas: dict[str, NonNegativeInt] = {"weak": 6, "synthetic": 2}
+    """The least number of examples in a batch of 16."""
+
+
+class FbcrnnSettings(SystemSettings):
+    members: tuple[PositiveInt, ...] = Field((8, 4, 4, 4), min_length=1)
+    """Ensemble size of each iteration. The last two make the final ensemble."""
+    network: CrnnSizes = CrnnSizes()
+
+
+class TcsedSettings(SystemSettings):
+    architectures: tuple[Literal["cnn", "crnn", "ctnn"], ...] = Field(("cnn", "crnn", "ctnn"), min_length=1)
+    relabellings: NonNegativeInt = 1
+    network: TagConditionedSizes = TagConditionedSizes()

@@ -1,0 +1,149 @@
+"""Trained networks at work: from windows of features to averaged raw scores."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sedlib.config.section import Section
+from sedlib.data.scores import Scores
+from sedlib.data.stores import Store
+from sedlib.data.windows import Stitcher, window_length
+from sedlib.decoding.choices import Tuning
+from sedlib.features import pad
+from sedlib.hardware import BATCH_FRAMES, reduced_precision
+from sedlib.models.network import Blueprint
+from sedlib.progress import track
+from sedlib.weights import MemberCard, Signature, load_weights
+
+
+class EnsembleCard(Section):
+    signature: Signature
+    members: tuple[Blueprint, ...]
+    taggers: tuple[Blueprint, ...] = ()
+    """Networks whose thresholded tags condition the members."""
+    tag_thresholds: dict[str, float] = {}
+
+
+class Ensemble(nn.Module):
+    def __init__(self, card: EnsembleCard, weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.card, self.classes, self.front_end = card, card.signature.classes, card.signature.front_end()
+        with torch.device("meta"):
+            self.networks = nn.ModuleList(blueprint.build() for blueprint in card.members + card.taggers)
+        self.networks.load_state_dict(weights, assign=True)
+        self.members, self.taggers = (
+            list(self.networks)[: len(card.members)],
+            list(self.networks)[len(card.members) :],
+        )
+        self.eval().requires_grad_(False)
+
+    @classmethod
+    def of(
+        cls, members: Sequence[Path], taggers: Sequence[Path] = (), tagger_tuning: Path | None = None
+    ) -> "Ensemble":
+        """Join the files that training and tuning wrote."""
+        cards, states = zip(
+            *(load_weights(path, "member", MemberCard) for path in [*members, *taggers]), strict=True
+        )
+        blueprints = tuple(card.blueprint for card in cards)
+        card = EnsembleCard(
+            signature=cards[0].signature,
+            members=blueprints[: len(members)],
+            taggers=blueprints[len(members) :],
+            tag_thresholds=Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else {},
+        )
+        return cls(
+            card, {f"{i}.{name}": value for i, state in enumerate(states) for name, value in state.items()}
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.front_end.bank.device
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.front_end.hop / self.front_end.rate
+
+    def score_windows(
+        self,
+        windows: Iterable[tuple[np.ndarray, float]],
+        views: Sequence[str],
+        tags: Iterable[np.ndarray] | None = None,
+    ) -> Iterator[np.ndarray]:
+        """From each window's features and peak to its (views, classes, frames) scores, in batches.
+
+        `tags`, if known, take the taggers' place.
+        """
+        size = max(
+            1, BATCH_FRAMES[self.device.type] * self.front_end.hop // window_length(self.card.signature.audio)
+        )
+        windows, tags = iter(windows), None if tags is None else iter(tags)
+        while batch := list(islice(windows, size)):
+            log_mel, frames = pad((features for features, _ in batch), self.device)
+            known = (
+                None if tags is None else torch.tensor(np.array(list(islice(tags, size))), device=self.device)
+            )
+            scores = self(log_mel, frames, views, known).cpu().numpy()
+            for (features, peak), window in zip(batch, scores, strict=True):
+                yield window[..., : len(features)] * (not self.front_end.is_blank(features, peak))
+
+    @torch.inference_mode()
+    def forward(
+        self, log_mel: Tensor, frames: Tensor, views: Sequence[str], tags: Tensor | None = None
+    ) -> Tensor:
+        """(clips, views, classes, frames)."""
+        features, scores = self.front_end.normalise(log_mel, frames), {}
+        with reduced_precision(self.device):
+            if self.taggers and tags is None:
+                scores = average(self.taggers, features, frames, None, ["tags"])
+                tags = scores["tags"][:, 0] > features.new_tensor(
+                    [self.card.tag_thresholds[c] for c in self.classes]
+                )
+            elif self.taggers and tags is not None:
+                scores = {"tags": tags[:, None].float()}
+            scores |= average(
+                self.members, features, frames, tags, [view for view in views if view not in scores]
+            )
+        return torch.stack([scores[view].expand(-1, features.shape[1], -1).mT for view in views], 1)
+
+    def score_store(self, store: Store, views: Sequence[str]) -> dict[str, Scores]:
+        """Raw scores of whole recordings."""
+        index = store.index
+        windows = self.score_windows(read_windows(store), views)
+        recordings = {}
+        for recording, numbers in groupby(range(len(index)), index.recording.__getitem__):
+            stitcher = Stitcher(self.front_end.hop)
+            parts = [stitcher.add(index.start[i], index.length[i], next(windows)) for i in numbers]
+            recordings[index.recordings[recording]] = np.concatenate([*parts, stitcher.take()], -1)
+        return self.as_scores(recordings, views, index.durations)
+
+    def as_scores(
+        self, clips: Mapping[str, np.ndarray], views: Sequence[str], durations: Mapping[str, float]
+    ) -> dict[str, Scores]:
+        """Each clip's (views, classes, frames) array as one `Scores` a view."""
+        first = Scores.on_grid(
+            self.classes, {name: x[0] for name, x in clips.items()}, self.frame_seconds, durations
+        )
+        return {
+            view: first.with_values(np.hstack([x[i] for x in clips.values()])) for i, view in enumerate(views)
+        }
+
+
+def read_windows(store: Store) -> Iterator[tuple[np.ndarray, float]]:
+    for window in track(range(len(store.index)), f"{store.file.filename}: scored windows"):
+        yield store[window], store.index.peak[window]
+
+
+def average(
+    networks: Sequence[nn.Module],
+    features: Tensor,
+    frames: Tensor,
+    tags: Tensor | None,
+    views: Collection[str],
+) -> dict[str, Tensor]:
+    scores = [network.predict(features, frames, tags, views) for network in networks if views]  # type: ignore[operator]
+    return {view: torch.stack([member[view] for member in scores]).mean(0) for view in views}

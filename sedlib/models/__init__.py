@@ -1,0 +1,1 @@
+"""Networks. Each architecture is one module with a `build` function; see `network`."""

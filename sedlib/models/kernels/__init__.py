@@ -1,0 +1,1 @@
+"""Faster ways to run the layers, on the same weights."""

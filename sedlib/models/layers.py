@@ -1,0 +1,111 @@
+"""Convolutional layers that ignore padding. Tensors are (clips, frames, bands, channels) throughout."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from sedlib.features import valid
+from sedlib.models.kernels import cpu_norm
+
+
+class NormReluPool(nn.Module):
+    """Batch norm over the valid frames, ReLU, and max pooling over bands. Padding comes out as zero."""
+
+    running_mean: Tensor
+    running_var: Tensor
+
+    def __init__(self, channels: int, pool: int = 1, momentum: float = 0.05) -> None:
+        super().__init__()
+        self.pool, self.momentum = pool, momentum
+        self.weight, self.bias = nn.Parameter(torch.ones(channels)), nn.Parameter(torch.zeros(channels))
+        self.running_mean, self.running_var = (
+            nn.Buffer(torch.zeros(channels)),
+            nn.Buffer(torch.ones(channels)),
+        )
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        x = x.contiguous()
+        fused = x.is_cpu and x.dtype == torch.float32 and (self.training or not x.requires_grad)
+        mean, variance = self.running_mean, self.running_var
+        if self.training:
+            mean, variance = (cpu_norm.moments if fused else moments)(x, frames)
+            self.running_mean.lerp_(mean.detach(), self.momentum)
+            self.running_var.lerp_(variance.detach(), self.momentum)
+        inverse_std = (variance + 1e-5).rsqrt()
+        if fused:
+            return cpu_norm.NormReluPool.apply(
+                x, frames, self.weight, self.bias, mean, inverse_std, self.pool
+            )
+        y = (x - mean) * (inverse_std * self.weight) + self.bias
+        if self.pool > 1:
+            y = y[:, :, : y.shape[2] // self.pool * self.pool].unflatten(2, (-1, self.pool)).amax(3)
+        return (y.relu() * valid(frames, x.shape[1])[..., None, None]).to(x.dtype)
+
+
+def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
+    share = (valid(frames, x.shape[1]) / (frames.sum() * x.shape[2]).double())[..., None, None]
+    share = share.to(torch.promote_types(x.dtype, torch.float32))
+    mean = (x * share).sum((0, 1, 2))
+    return mean, ((x - mean).square() * share).sum((0, 1, 2))
+
+
+class Convolutions(nn.Module):
+    """A stack of convolution, batch norm, ReLU and pooling."""
+
+    def __init__(self, widths: Sequence[int], kernel: tuple[int, int], pools: Sequence[int]) -> None:
+        super().__init__()
+        self.convs, self.norms = nn.ModuleList(), nn.ModuleList()
+        for before, after, pool in zip(widths[:-1], widths[1:], pools, strict=True):
+            conv = nn.Conv2d(before, after, kernel, padding=(kernel[0] // 2, kernel[1] // 2))
+            nn.init.kaiming_uniform_(conv.weight, nonlinearity="relu")
+            self.convs.append(conv)
+            self.norms.append(NormReluPool(after, pool))
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            x = norm(conv(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1), frames)
+        return x
+
+
+class Cnn2d(Convolutions):
+    """(clips, frames, bands, planes) to (clips, frames, width)."""
+
+    def __init__(self, planes: int, bands: int, widths: Sequence[int], pools: Sequence[int]) -> None:
+        fitting = []
+        for pool in pools:  # with few bands, the late layers have nothing left to pool
+            fitting.append(min(pool, bands))
+            bands //= fitting[-1]
+        super().__init__([planes, *widths], (3, 3), fitting)
+        self.width = bands * widths[-1]
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        return super().forward(x, frames).flatten(2)
+
+
+class Cnn1d(Convolutions):
+    """(clips, frames, width) to the same, at the last of `widths`."""
+
+    def __init__(self, width: int, widths: Sequence[int]) -> None:
+        super().__init__([width, *widths], (3, 1), [1] * len(widths))
+        self.width = widths[-1]
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        return super().forward(x[:, :, None], frames)[:, :, 0]
+
+
+class Classifier(nn.Module):
+    """(clips, frames, width) to each frame's logits."""
+
+    def __init__(self, width: int, hidden: int, classes: int) -> None:
+        super().__init__()
+        self.hidden, self.norm, self.output = (
+            nn.Linear(width, hidden),
+            NormReluPool(hidden),
+            nn.Linear(hidden, classes),
+        )
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        x = self.norm(self.hidden(x)[:, :, None], frames)[:, :, 0]
+        with torch.autocast(x.device.type, enabled=False):  # bfloat16 logits would tie many scores
+            return self.output(x.to(self.output.weight.dtype))

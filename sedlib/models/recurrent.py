@@ -1,0 +1,96 @@
+"""Ways to run `nn.GRU` modules over padded clips. Tensors are (clips, frames, width)."""
+
+from collections.abc import Collection, Iterator
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from sedlib.models.kernels import cpu_gru
+
+CACHED_VALUES = 200_000  # gate values in flight on a CPU, so that they stay in its cache
+
+
+def reverse(x: Tensor, frames: Tensor) -> Tensor:
+    """Reverse each clip within its true length; the padding stays at the end."""
+    time = torch.arange(x.shape[1], device=x.device)
+    source = torch.where(time < frames[:, None], frames[:, None] - 1 - time, time)
+    source = source + x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
+    return x.flatten(0, 1).index_select(0, source.flatten()).view(x.shape)
+
+
+def run(gru: nn.GRU, x: Tensor) -> Tensor:
+    x = x.transpose(0, 1)
+    if x.is_cpu and x.dtype == torch.float32:
+        for w_input, w_state, b_input, b_state in gru.all_weights:  # type: ignore[misc]
+            x = cpu_gru.Recurrence.apply(F.linear(x.contiguous(), w_input, b_input), w_state, b_state)
+        return x.transpose(0, 1)
+    with torch.autocast(x.device.type, enabled=False):  # cuDNN would use float16, where gradients underflow
+        return gru(x.to(gru.weight_ih_l0.dtype).contiguous())[0].transpose(0, 1)
+
+
+class TwoWayGru(nn.Module):
+    """Two independent GRUs: one reads each clip forwards, the other backwards."""
+
+    def __init__(self, width: int, size: int, layers: int) -> None:
+        super().__init__()
+        self.forwards, self.backwards = nn.GRU(width, size, layers), nn.GRU(width, size, layers)
+
+    def forward(self, x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
+        return run(self.forwards, x), reverse(run(self.backwards, reverse(x, frames)), frames)
+
+
+class BiGru(nn.Module):
+    """A bidirectional GRU, in which each layer reads both directions of the one before."""
+
+    def __init__(self, width: int, size: int, layers: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            TwoWayGru(2 * size if layer else width, size, 1) for layer in range(layers)
+        )
+        self.width = 2 * size
+
+    def forward(self, x: Tensor, frames: Tensor) -> Tensor:
+        for layer in self.layers:
+            x = torch.cat(layer(x, frames), 2)
+        return x
+
+
+def windowed(gru: nn.GRU, x: Tensor, contexts: Collection[int]) -> dict[int, Tensor]:
+    """For each odd context length, the last state over the zero-padded window centred on every frame.
+
+    One pass of the longest context from each start frame yields every shorter one as a prefix.
+    """
+    clips = max(1, CACHED_VALUES // (3 * gru.hidden_size * x.shape[1])) if x.is_cpu else len(x)
+    parts = [dict(prefixes(gru, part, contexts)) for part in x.split(clips)]
+    return {context: torch.cat([part[context] for part in parts]) for context in contexts}
+
+
+def prefixes(gru: nn.GRU, x: Tensor, contexts: Collection[int]) -> Iterator[tuple[int, Tensor]]:
+    (clips, frames, _), margin = x.shape, max(contexts) // 2
+    starts = frames + margin - min(contexts) // 2
+    x = F.pad(x, (0, 0, margin, 2 * margin)).transpose(0, 1).contiguous()
+    projected = F.linear(x, gru.weight_ih_l0, gru.bias_ih_l0)
+    states = [gru.weight_ih_l0.new_zeros(starts * clips, gru.hidden_size) for _ in range(gru.num_layers)]
+    for length in range(1, max(contexts) + 1):
+        inputs = projected[length - 1 : length - 1 + starts].flatten(0, 1)
+        for layer, (w_input, w_state, b_input, b_state) in enumerate(gru.all_weights):  # type: ignore[misc]
+            inputs = F.linear(states[layer - 1], w_input, b_input) if layer else inputs
+            states[layer] = cell(inputs, states[layer], w_state, b_state)
+        if length in contexts:
+            first = margin - length // 2
+            yield length, states[-1].unflatten(0, (starts, clips))[first : first + frames].transpose(0, 1)
+
+
+def cell(inputs: Tensor, state: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """One step from inputs that are already projected. Not for training."""
+    if state.is_cpu and state.dtype == torch.float32:
+        new = torch.empty_like(state)
+        cpu_gru.step(*cpu_gru.arrays(inputs, state @ weight.T, bias, state, new, torch.empty_like(state)))
+        return new
+    (x_reset, x_update, x_new), (h_reset, h_update, h_new) = (
+        inputs.chunk(3, 1),
+        F.linear(state, weight, bias).chunk(3, 1),
+    )
+    candidate = torch.addcmul(x_new, (x_reset + h_reset).sigmoid(), h_new).tanh()
+    return torch.addcmul(candidate, (x_update + h_update).sigmoid(), state - candidate)

@@ -1,0 +1,43 @@
+"""Where the workflow keeps things, relative to the project's folder. Names may be Snakemake wildcards."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parent
+"""The folder of the Snakefile: inside the package when installed, else the checkout."""
+
+STATE = Path(".sedlib")
+"""What Snakemake must not delete."""
+DIGESTS, MEMBER_CACHE, LOCKS = STATE / "digests.json", STATE / "members", STATE / "locks"
+DEMO = Path("demo_data")
+CLASSES = "results/data/classes.json"
+PSEUDO_LABEL_QUALITY = "results/pseudo_labels/quality.tsv"
+STAGE_SCORES = "results/stages/scores.tsv"
+
+
+def of_set(name: str, file: str) -> str:
+    return f"results/data/{name}/{file}"
+
+
+def true_labels(name: str) -> str:
+    return of_set(name, "labels.tsv")
+
+
+def features(front_end: str, name: str) -> str:
+    return f"results/features/{front_end}/{name}.h5"
+
+
+def statistics(front_end: str) -> str:
+    return f"results/features/{front_end}/statistics.json"
+
+
+def member(stage: str, name: str) -> str:
+    return f"results/models/{stage}/{name}.safetensors"
+
+
+def curves(stage: str, name: str) -> str:
+    return f"results/curves/{stage}/{name}"
+
+
+def of_system(system: str, file: str) -> str:
+    return f"results/{system}/{file}"

@@ -1,0 +1,120 @@
+"""What a plan is made of: stages, which train networks, and systems, which put them to work."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sedlib.config.data import Kind, Origin, Role
+from sedlib.config.section import Section
+from sedlib.config.training import Recipe, SystemSettings
+from sedlib.config.tuning import Grid
+from sedlib.pipeline import layout
+
+
+@dataclass(frozen=True)
+class SetInfo:
+    name: str
+    role: Role
+    kind: Kind
+    origin: Origin
+
+    @property
+    def group(self) -> str:
+        return "synthetic" if (self.kind, self.origin) == ("strong", "synthetic") else self.kind
+
+
+class Share(Section):
+    """A set's part in a training."""
+
+    repeats: float
+    quota: int
+    pseudo: bool
+
+    @classmethod
+    def of(cls, info: SetInfo, settings: SystemSettings) -> "Share":
+        return cls(
+            repeats=settings.repeats.get(info.name, settings.repeats.get(info.group, 1)),
+            quota=settings.quotas.get(info.name, settings.quotas.get(info.group, 0)),
+            pseudo=info.kind == "unlabelled",
+        )
+
+
+class Method(Section):
+    """How a stage trains each of its members. It holds nothing that leaves the weights unchanged."""
+
+    architecture: str
+    sizes: dict
+    objective: str
+    options: dict = {}
+    recipe: Recipe
+    shares: dict[str, Share]
+    """By set."""
+
+    @property
+    def modules(self) -> list[str]:
+        """The code that is loaded by name."""
+        return [f"sedlib.models.{self.architecture}", f"sedlib.training.objectives.{self.objective}"]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    method: Method
+    members: tuple[str, ...]
+    """Each is a number, or the name of a variant of the architecture."""
+    labels: dict[str, str]
+    """The table of true or pseudo labels of each training set."""
+    selects_on: str
+    front_end: str = "default"
+    abreast: int = 1
+    """How many stages, this one included, can train at the same time."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(layout.member(self.name, member) for member in self.members)
+
+    def packs(self, gpus: int, size: int | None = None) -> list[tuple[str, ...]]:
+        """One member a job on CPUs; else few enough that every GPU has work, and at most four."""
+        size = size or (min(4, -(-len(self.members) * self.abreast // gpus)) if gpus else 1)
+        return [self.members[first : first + size] for first in range(0, len(self.members), size)]
+
+
+@dataclass(frozen=True)
+class System:
+    """An ensemble with its tuning. Its name is its folder under results/."""
+
+    name: str
+    members: tuple[str, ...]
+    """Weight files."""
+    views: tuple[str, ...]
+    criteria: tuple[str, ...]
+    grid: Grid
+    tunes_on: str
+    tagger: "System | None" = None
+    front_end: str = "default"
+    rounds: tuple[str, ...] = field(default=())
+    """The systems of the training rounds that led to this one, in order."""
+
+    @property
+    def searched(self) -> dict:
+        """The part of the grid that tuning reads. Contexts reach it as views."""
+        if self.criteria == ("boundaries",):
+            return {key: value for key, value in self.grid if key.startswith("boundary_")}
+        keys = {"median_seconds", "long_median_seconds"} if "frames" in self.views else {"median_seconds"}
+        return self.grid.model_dump(include=keys) if self.criteria else {}
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """A system that writes pseudo labels for some training sets."""
+
+    system: System
+    criterion: str
+    sets: tuple[str, ...]
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {name: layout.of_system(self.system.name, f"{name}.tsv") for name in self.sets}
+
+
+def files_of(stages: Iterable[Stage]) -> tuple[str, ...]:
+    return tuple(file for stage in stages for file in stage.files)

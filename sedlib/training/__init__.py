@@ -1,0 +1,1 @@
+"""One training loop for every system: a network, an objective and a pool of clips."""

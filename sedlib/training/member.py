@@ -1,0 +1,136 @@
+"""One network in training: its updates, its validations and its checkpoint."""
+
+import copy
+import math
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sedlib.config.section import Section
+from sedlib.config.training import Recipe
+from sedlib.errors import InputError
+from sedlib.hardware import reduced_precision
+from sedlib.models.network import Blueprint
+from sedlib.training import graphs
+from sedlib.training.augment import Augmenter, Draw
+from sedlib.training.curves import Curves
+from sedlib.training.objectives import build_objective
+from sedlib.training.optimiser import Adam, learning_rate
+from sedlib.training.validation import Validation
+from sedlib.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
+
+
+class Task(Section):
+    """What to train. All randomness derives from the seed, the name and the step."""
+
+    name: str
+    seed: int
+    blueprint: Blueprint
+    objective: str
+    options: dict = {}
+    recipe: Recipe
+
+
+class Position(Section):
+    """How far a training has come."""
+
+    step: int
+    seconds: float
+    history: tuple[Checkpoint, ...]
+
+
+class Member(nn.Module):
+    """Its state dict is the whole state of the training."""
+
+    loss: Tensor
+
+    def __init__(self, task: Task, augmenter: Augmenter, validation: Validation) -> None:
+        super().__init__()
+        self.task, self.augmenter, self.validation = task, augmenter, validation
+        self.step, self.seconds, self.clock = 0, 0.0, time.monotonic()
+        self.history: list[Checkpoint] = []
+        self.curves: Curves | None = None
+        self.device = device = augmenter.front_end.bank.device
+        torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
+        self.objective = build_objective(task.objective, task.blueprint.build(), task.options).to(device)
+        self.best = copy.deepcopy(self.objective.network).eval().requires_grad_(False)
+        self.optimiser = Adam([weight for weight in self.objective.parameters() if weight.requires_grad])
+        self.loss = nn.Buffer(torch.zeros((), device=device))  # summed since the last validation
+        self.run: graphs.Update = self.update
+        self.stream = torch.get_device_module(device).Stream()
+        if device.type == "cuda":
+            graphs.fuse_norms(self.objective)
+            self.run = graphs.Graphed(self.update, self.state_dict().values())
+
+    @property
+    def finished(self) -> bool:
+        return self.step >= self.task.recipe.steps
+
+    def random(self, step: int) -> np.random.Generator:
+        return np.random.default_rng([self.task.seed, zlib.crc32(self.task.name.encode()), step])
+
+    def advance(self) -> None:
+        """Queue one update, and validate when that is due."""
+        recipe, rng = self.task.recipe, self.random(self.step + 1)
+        with torch.get_device_module(self.device).stream(self.stream):
+            seed = (
+                torch.cuda.manual_seed if self.device.type == "cuda" else torch.default_generator.manual_seed
+            )
+            seed(int(rng.integers(2**63)))
+            self.optimiser.rate.fill_(learning_rate(recipe, self.step))
+            self.run(*self.augmenter.draw(rng, self.step))
+            self.step += 1
+            if self.step * recipe.validations % recipe.steps < recipe.validations:
+                self.validate()
+
+    def update(self, draw: Draw, length: int) -> None:
+        batch = self.augmenter.apply(draw, length)
+        with reduced_precision(self.device):
+            loss = self.objective(batch)
+        self.optimiser.minimise(loss)
+        self.loss += loss.detach()
+
+    def validate(self) -> None:
+        network, steps = self.objective.network, self.step - (self.history[-1].step if self.history else 0)
+        loss = self.summed_loss() / steps
+        score = self.validation(network.eval(), self.objective.view)
+        network.train()
+        if all(score >= earlier.validation for earlier in self.history):
+            self.best.load_state_dict(network.state_dict())
+        rate = learning_rate(self.task.recipe, self.step - 1)
+        self.history.append(
+            Checkpoint(step=self.step, rate=rate, loss=loss, validation=score, seconds=self.elapsed())
+        )
+        self.loss.zero_()
+        if self.curves:
+            self.curves.add(self.history[-1])
+
+    def summed_loss(self) -> float:
+        if not math.isfinite(loss := self.loss.item()):
+            raise InputError(
+                f"{self.task.name}: the loss became {loss} by step {self.step}. "
+                f"Lower learning_rate (now {self.task.recipe.learning_rate:g}) and run again; "
+                "finished work is kept."
+            )
+        return loss
+
+    def elapsed(self) -> float:
+        return self.seconds + time.monotonic() - self.clock
+
+    def save_checkpoint(self, path: Path) -> None:
+        self.summed_loss()
+        position = Position(step=self.step, seconds=self.elapsed(), history=tuple(self.history))
+        save_weights(path, "checkpoint", position, self.state_dict())
+
+    def resume(self, path: Path) -> None:
+        position, state = load_weights(path, "checkpoint", Position)
+        self.load_state_dict(state)
+        self.step, self.seconds, self.history = position.step, position.seconds, list(position.history)
+
+    def save_best(self, path: Path, signature: Signature) -> None:
+        card = MemberCard(signature=signature, blueprint=self.task.blueprint, history=tuple(self.history))
+        save_weights(path, "member", card, self.best.state_dict())

@@ -1,0 +1,22 @@
+"""Frame-wise cross-entropy for networks that are conditioned on tags."""
+
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from sedlib.training.augment import Batch
+from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN
+from sedlib.training.objectives import Objective, frame_mean
+
+
+class FrameWise(Objective):
+    view = "frames"
+
+    def forward(self, batch: Batch) -> Tensor:
+        logits = self.network(batch.features, batch.frames, batch.labels.amax(1) > ABSENT)
+        loss = binary_cross_entropy_with_logits(
+            logits, (batch.labels == PRESENT).to(logits.dtype), reduction="none"
+        )
+        return frame_mean(loss * (batch.labels != UNKNOWN), batch.frames)
+
+
+build = FrameWise

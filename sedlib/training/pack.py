@@ -1,0 +1,123 @@
+"""The training loop: a pack of members side by side on one device."""
+
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from sedlib.data.records import Labels
+from sedlib.data.stores import Store
+from sedlib.data.windows import window_length
+from sedlib.progress import Progress, say
+from sedlib.training.augment import Augmenter
+from sedlib.training.clips import FrameLabels, Pool, TrainingSet
+from sedlib.training.curves import Curves
+from sedlib.training.member import Member, Task
+from sedlib.training.sampler import Sampler
+from sedlib.training.validation import Validation
+from sedlib.weights import Signature
+
+CHECKPOINT_SECONDS = 60
+RESIDENT_SHARE = 0.3  # of a GPU's free memory, for the audio
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A member's place in a pack, and where its files go."""
+
+    task: Task
+    weights: Path
+    curves: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.weights.with_suffix(".checkpoint")
+
+
+def build_members(
+    tasks: Sequence[Task],
+    signature: Signature,
+    sets: Sequence[TrainingSet],
+    held_out: tuple[Store, Labels],
+    device: torch.device,
+) -> list[Member]:
+    """Members that share one pool of clips and one recipe."""
+    front_end, recipe = signature.front_end().to(device), tasks[0].recipe
+    painter = FrameLabels(signature.classes, front_end.hop / front_end.rate)
+    pool = Pool(sets, painter, window_length(signature.audio))
+    if device.type == "cuda":
+        torch.backends.cudnn.benchmark = True
+        if 2 * pool.samples.sum() < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
+            pool.move_to(device)
+    sampler = Sampler(
+        pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
+    )
+    augmenter = Augmenter(pool, sampler, front_end, recipe.augmentation)
+    validation = Validation(*held_out, painter, front_end)
+    return [Member(task, augmenter, validation) for task in tasks]
+
+
+def train_pack(
+    seats: Sequence[Seat],
+    signature: Signature,
+    sets: Sequence[TrainingSet],
+    held_out: tuple[Store, Labels],
+    device: torch.device,
+) -> None:
+    """Train, from their checkpoints if they have any, and write each member's best weights."""
+    members = build_members([seat.task for seat in seats], signature, sets, held_out, device)
+    active = dict(zip(members, seats, strict=True))
+    for member, seat in active.items():
+        if seat.checkpoint.exists():
+            member.resume(seat.checkpoint)
+        member.curves = Curves(seat.curves, member.history)
+        say(f"{seat.task.name}: training from step {member.step:,} to {seat.task.recipe.steps:,}")
+    title = ", ".join(seat.task.name for seat in seats)
+    progress = Progress(f"{title}: step", seats[0].task.recipe.steps, min(member.step for member in members))
+    wait, saved = torch.get_device_module(device).synchronize, time.monotonic()
+    wait()
+    with stop_requests() as stops:
+        while active:
+            for member in list(active):
+                member.advance()
+                if member.finished:
+                    wait()
+                    finish(member, active.pop(member), signature)
+            if stops or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                wait()
+                for member, seat in active.items():
+                    member.save_checkpoint(seat.checkpoint)
+                saved = time.monotonic()
+                if stops and active:
+                    say(f"{title}: stopped; the next run resumes from here")
+                    raise SystemExit(128 + stops[0])
+            progress.update(min(member.step for member in members))
+
+
+def finish(member: Member, seat: Seat, signature: Signature) -> None:
+    member.save_best(seat.weights, signature)
+    seat.checkpoint.unlink(missing_ok=True)
+    best = max(reversed(member.history), key=lambda checkpoint: checkpoint.validation)
+    say(
+        f"{seat.task.name}: best validation F1 of {member.objective.view} {best.validation:.3f} "
+        f"at step {best.step:,}; took {member.elapsed():.0f} s"
+    )
+
+
+@contextmanager
+def stop_requests() -> Iterator[list[int]]:
+    """Collect SIGTERM and SIGINT, so that the loop can save before it ends."""
+    received: list[int] = []
+    before = {
+        number: signal.signal(number, lambda got, _: received.append(got))
+        for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

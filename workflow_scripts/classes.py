@@ -1,0 +1,16 @@
+"""List the classes of the training sets."""
+
+from pathlib import Path
+
+from sedlib.data.labels import read_labels
+from sedlib.files import write_json
+from sedlib.pipeline.job import run
+
+
+def main(labels: list[Path], classes: Path) -> None:
+    write_json(
+        classes, sorted({tag for path in labels for clip in read_labels(path).values() for tag in clip.tags})
+    )
+
+
+run(main)

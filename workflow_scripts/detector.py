@@ -1,0 +1,17 @@
+"""Put a system's networks and tuning into one file."""
+
+from pathlib import Path
+
+from sedlib.decoding.choices import Tuning
+from sedlib.detector import Detector
+from sedlib.ensemble import Ensemble
+from sedlib.pipeline.job import run
+
+
+def main(
+    members: list[Path], taggers: list[Path], tuning: Path, detector: Path, tagger_tuning: Path | None = None
+) -> None:
+    Detector(Ensemble.of(members, taggers, tagger_tuning), Tuning.load(tuning)).save(detector)
+
+
+run(main)

@@ -1,0 +1,30 @@
+"""Write a table of pseudo labels for a set."""
+
+from pathlib import Path
+
+from sedlib.data.labels import read_labels, write_labels
+from sedlib.data.stores import Store
+from sedlib.decoding.choices import Tuning
+from sedlib.ensemble import Ensemble
+from sedlib.labelling import Criterion, label_store
+from sedlib.pipeline.devices import job_device
+from sedlib.pipeline.job import run
+
+
+def main(
+    members: list[Path],
+    taggers: list[Path],
+    tuning: Path,
+    features: Path,
+    criterion: Criterion,
+    table: Path,
+    tagger_tuning: Path | None = None,
+    weak: Path | None = None,
+) -> None:
+    known = read_labels(weak) if weak else None
+    with job_device() as device:
+        ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
+        write_labels(table, label_store(ensemble, Tuning.load(tuning), criterion, Store(features), known))
+
+
+run(main)
