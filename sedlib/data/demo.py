@@ -113,7 +113,7 @@ def _write_audio(folder: Path, name: str, settings: DemoSettings, rate: int) -> 
         background=partial(_background, round(settings.seconds * rate), rate),
         rate=rate,
         seconds=settings.seconds,
-        snr_db=(3, 15),
+        snr_db=(6, 18),
         empty_share=0.08,
     )
     labels = {}

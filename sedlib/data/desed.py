@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
 from sedlib.data.folders import find_files
-from sedlib.data.labels import is_label_file, read_labels
+from sedlib.data.labels import read_labels
 from sedlib.data.labels.table import HEAD_CHARACTERS, is_number, starts
 from sedlib.data.reading import label_options
 
@@ -35,7 +35,7 @@ def desed_sets(data: DataSettings, top: Path) -> list[tuple[str, SetSettings]]:
     for table in find_files(folder / "metadata", {".tsv", ".csv"}):
         inner = table.relative_to(folder / "metadata")
         audio = Path("audio", inner.parent, FOLDERS.get(inner.stem, inner.stem))
-        if (folder / audio).is_dir() and is_label_file(table):
+        if (folder / audio).is_dir() and "duration" not in inner.as_posix():
             name, kind, truth = _name(audio), table_kind(table, data), Path("withheld", f"{_name(audio)}.tsv")
             place = SetSettings(
                 audio=top / audio,

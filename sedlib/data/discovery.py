@@ -25,21 +25,33 @@ def discover(data: DataSettings) -> dict[str, SetSettings]:
     """The sets under `data.root`. Those that take the recordings without labels may turn out empty."""
     root = data.locate(Path())
     sets = desed_sets(data, Path())
-    if not any(place.origin == "real" for _, place in sets):
-        files = data_files(root, AUDIO_SUFFIXES | LABEL_SUFFIXES)
-        tops = {path.relative_to(root) for path in _named_folders(files, root, {"metadata"})}
-        layouts = {top.parent: found for top in sorted(tops) if (found := desed_sets(data, top.parent))}
-        taken = [root / top / part for top in layouts for part in ("audio", "metadata", "withheld")]
-        sets = list(Tree(data, [path for path in files if not lies_in(path, *taken)], taken).sets())
-        sets += [entry for found in layouts.values() for entry in found]
-        if not any(map(is_audio_name, (path.name for path in files))):
-            raise InputError(f"{root}: holds no audio files")
+    if any(place.origin == "real" for _, place in sets):
+        # Beside such a corpus lie sound banks and copies. Only the output of `sedlib synthesize` joins it.
+        for folder in sorted(root.glob("[!.]*/metadata")):
+            sets += [
+                one for one in desed_sets(data, Path(folder.parent.name)) if one[1].origin == "synthetic"
+            ]
+    else:
+        sets = _search(data, root)
     if all(place.kind == "unlabelled" for _, place in sets):
+        tables = data_files(root, {".tsv", ".csv"})
         raise InputError(
             f"{root}: found audio but no labels; add label files beside the recordings or a table of them, "
             "or sort the recordings into a folder per class"
+            + (f". {tables[0]} lacks the columns filename and event_label" if tables else "")
         )
     return _with_distinct_names(sets)
+
+
+def _search(data: DataSettings, root: Path) -> list[tuple[str, SetSettings]]:
+    files = data_files(root, AUDIO_SUFFIXES | LABEL_SUFFIXES)
+    if not any(is_audio_name(path.name) for path in files):
+        raise InputError(f"{root}: holds no audio files")
+    tops = sorted(path.parent.relative_to(root) for path in _named_folders(files, root, {"metadata"}))
+    layouts = {top: found for top in tops if (found := desed_sets(data, top))}
+    taken = [root / top / part for top in layouts for part in ("audio", "metadata", "withheld")]
+    tree = Tree(data, [path for path in files if not lies_in(path, *taken)], taken)
+    return [*tree.sets(), *(one for found in layouts.values() for one in found)]
 
 
 @dataclass(frozen=True, order=True)

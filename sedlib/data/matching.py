@@ -44,7 +44,8 @@ class Recordings:
             path: (path.parts[:-1] == (*scope, *folders), len(hints & set(path.parts)), path.name == file)
             for path in found
         }
-        return [path for path in found if ranks[path] == max(ranks.values())]
+        best = max(ranks.values())
+        return [path for path in found if ranks[path] == best]
 
 
 def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:

@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import pytest
+from data.trees import DOG, WEAK, plant, read, strong
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from sedlib.config.data import DataSettings, SetSettings
+from sedlib.data import reading
+from sedlib.data.corpus import resolve_set, resolve_sets
+from sedlib.data.records import Clip
+from sedlib.data.split import hold_out
+from sedlib.errors import InputError
+
+
+def held(tags, share=0.2):
+    paths = {Path(str(index)): frozenset(labels) for index, labels in enumerate(tags)}
+    return {int(path.name) for path in hold_out({path: path.name for path in paths}, paths, share)}
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sets(st.sampled_from("abcdef")), max_size=30), st.floats(0.01, 0.99))
+def test_a_split_keeps_every_class_in_training(tags, share):
+    out = held(tags, share)
+    assert set().union(*(labels for index, labels in enumerate(tags) if index not in out)) == set().union(
+        *tags
+    )
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.text("abcdef", max_size=30))
+def test_a_class_with_two_recordings_reaches_validation(tags):
+    assert {tags[index] for index in held(tags)} == {label for label in tags if tags.count(label) > 1}
+
+
+def test_new_recordings_leave_the_split_of_old_ones():
+    before, after = held("abc" * 200), held("abc" * 300)
+    assert 100 <= len(before) <= 140
+    assert before == {index for index in after if index < 600}
+
+
+def test_validation_comes_from_strong_labels_and_leaves_every_training_set(tmp_path):
+    texts = {"strong.tsv": strong(a="dog", b="dog"), "weak.tsv": WEAK + "a\tdog\nb\tdog\nc\tdog\nd\tdog\n"}
+    data = DataSettings(root=plant(tmp_path, "a.wav", "b.wav", "c.wav", "d.wav", "e.wav", texts=texts))
+    sets = resolve_sets(data)
+    (path,) = sets["validation"].recordings.values()
+    assert sets["validation"].kind == "strong"
+    assert [name for name, found in sets.items() if path in found.recordings.values()] == ["validation"]
+    assert {name: resolve_set(data, name) for name in sets} == sets
+
+
+def test_declared_background_is_split_too(tmp_path):
+    names = [f"{folder}/{index}.wav" for folder in ("calls", "quiet") for index in range(12)]
+    plant(tmp_path, *names, texts={f"calls/{index}.txt": DOG for index in range(12)})
+    places = {"calls": {"audio": "calls", "labels": "calls"}, "quiet": {"audio": "quiet", "background": True}}
+    sets = resolve_sets(DataSettings(root=tmp_path, sets=places, validation_share=0.5))
+    validation = sets["validation"]
+    assert {(name[:5], clip.tags) for name, clip in validation.labels.items()} == {
+        ("calls", frozenset({"dog"})),
+        ("quiet", frozenset()),
+    }
+    assert all(validation.folder / name == path for name, path in validation.recordings.items())
+    assert sum(len(found.recordings) for found in sets.values()) == 24
+
+
+def test_one_labelled_recording_cannot_be_split(tmp_path):
+    with pytest.raises(InputError, match="only one recording"):
+        resolve_sets(DataSettings(root=plant(tmp_path, "a.wav", "b.wav", texts={"a.txt": DOG})))
+
+
+def test_one_set_is_read_without_the_labels_of_others(tmp_path, monkeypatch):
+    plant(tmp_path, "train/a.wav", "val/a.wav", texts={"train/a.txt": DOG, "val/a.txt": DOG})
+    opened, original = [], reading.read_labels
+    monkeypatch.setattr(
+        reading, "read_labels", lambda path, **rest: opened.append(path) or original(path, **rest)
+    )
+    resolve_set(DataSettings(root=tmp_path), "validation")
+    assert opened == [tmp_path / "val/a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "clip"), [("weak", Clip(untimed=frozenset({"dog"}))), ("unlabelled", Clip())]
+)
+def test_a_declared_kind_withholds_the_rest(tmp_path, kind, clip):
+    plant(tmp_path, "a.wav", texts={"t.tsv": strong(a="dog")})
+    sets = read(tmp_path, sets={"x": {"audio": ".", "labels": "t.tsv", "kind": kind}})
+    assert sets["x"].labels == {"a.wav": clip}
+
+
+def test_paths_that_lead_nowhere_are_faults(tmp_path):
+    faults = read(tmp_path, sets={"x": {"audio": "sounds", "labels": "t.tsv"}})["x"].faults
+    assert [fault.partition(":")[0] for fault in faults] == [
+        str(tmp_path / "t.tsv"),
+        str(tmp_path / "sounds"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        {},
+        {"kind": "unlabelled", "role": "eval"},
+        {"kind": "unlabelled", "background": True},
+        {"class_folders": "."},
+    ],
+)
+def test_contradictory_sets_are_refused(place):
+    with pytest.raises(ValidationError):
+        SetSettings(audio="a", **place)

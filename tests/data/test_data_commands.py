@@ -1,0 +1,120 @@
+import re
+import sys
+
+import pytest
+import soundfile
+import yaml
+from data.trees import CAT, DOG, plant, read, strong
+
+from sedlib.cli import main
+from sedlib.config.load import load_config
+from sedlib.data.corpus import resolve_sets
+
+
+@pytest.fixture
+def sedlib(tmp_path, monkeypatch, capsys):
+    """Run a command in `tmp_path`. Gives its exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sedlib", *" ".join(arguments).split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def plant_pair(root, label=DOG, rate=8000):
+    return plant(root, "a.wav", "b.wav", rate=rate, texts={"a.txt": label, "b.txt": label})
+
+
+def test_init_without_data_is_the_demo_and_never_overwrites(sedlib, tmp_path):
+    assert sedlib("init p")[0] == sedlib("check p")[0] == 0
+    assert sedlib("init p --preset paper")[0] == 2
+    assert yaml.safe_load((tmp_path / "p/config.yaml").read_text()) == {"preset": "demo"}
+
+
+@pytest.mark.parametrize(("gpus", "preset"), [("", "laptop"), ("0", "best")])
+def test_init_picks_the_preset(sedlib, tmp_path, monkeypatch, gpus, preset):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", gpus)
+    plant_pair(tmp_path / "d")
+    assert sedlib("init p --data d")[0] == 0
+    written = yaml.safe_load((tmp_path / "p/config.yaml").read_text())
+    assert written == {"preset": preset, "data": {"root": str(tmp_path / "d")}}
+
+
+def test_the_commented_sets_are_the_found_ones(sedlib, tmp_path):
+    plant(plant_pair(tmp_path / "d/no: #1, ü"), "c.wav", "noise/a.wav")
+    plant(tmp_path / "d", "test/a.wav", texts={"test/a.txt": CAT})
+    sedlib("init p --data d --preset demo")
+    config = tmp_path / "p/config.yaml"
+    found = resolve_sets(load_config(config).data)
+    config.write_text(re.sub(r"# (sets:|  )", r"\1", config.read_text()))
+    assert load_config(config).data.sets
+    assert resolve_sets(load_config(config).data) == found
+
+
+def test_init_writes_a_config_for_faults_that_a_setting_may_cure(sedlib, tmp_path):
+    plant_pair(tmp_path / "d", "0.5\t0.5\tclick\n")
+    status, printed = sedlib("init p --data d --preset demo")
+    assert (status, sedlib("check p")[0]) == (0, 2)
+    assert "point_seconds" in printed
+    config = tmp_path / "p/config.yaml"
+    config.write_text(config.read_text() + "  label_options: {point_seconds: 0.2}\n")
+    assert sedlib("check p")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("rate", "seconds"), [(250_000, 0.005), (384_000, 0.001), (1000, 15), (16_000, 90), (200, 2)]
+)
+def test_init_fits_the_settings_to_unusual_sounds(sedlib, tmp_path, rate, seconds):
+    plant_pair(tmp_path / "d", f"0\t{seconds}\tcall\n", rate)
+    assert "do not suit" in sedlib("init p --data d --preset paper")[1]
+    config = load_config(tmp_path / "p/config.yaml")
+    assert config.audio.sample_rate == rate
+    assert 4 <= seconds / config.features.hop_seconds <= 1000
+
+
+def test_check_lists_every_fault_and_keeps_names_as_text(sedlib, tmp_path):
+    table = (
+        strong(a="[bold]x\x1b[2J", b="[bold]x\x1b[2J", bad="dog", gone="dog")
+        + "a.wav\t5\t6\tdog\nb.wav\tx\t1\tdog\n"
+    )
+    plant(tmp_path / "d", "a.wav", "b.wav", texts={"bad.wav": "", "t.tsv": table})
+    sedlib("init p --data d --preset demo")
+    status, printed = sedlib("check p")
+    errors = "\n".join(line for line in printed.splitlines() if line.startswith("error"))
+    assert status == 2
+    assert all(place in errors for place in ("bad.wav", "gone.wav", "t.tsv:6", "t.tsv:7"))
+    assert "[bold]x\\x1b[2J" in printed and "\x1b" not in printed
+
+
+def test_synthesize_makes_a_set_that_is_found(sedlib, tmp_path):
+    plant(tmp_path, "e/dog/a.flac", "e/cat/x/a.wav", "b/a.wav")
+    options = "--count 6 --seconds 2 --rate 4000"
+    for out, seed in {"x": 1, "y": 1, "z": 2}.items():
+        assert sedlib(f"synthesize e b -o {out} --seed {seed}", options)[0] == 0
+    x, y, z = (read(tmp_path / out)["synthetic"] for out in "xyz")
+    assert (x.origin, x.kind, x.classes, len(x.recordings)) == ("synthetic", "strong", {"cat", "dog"}, 6)
+    assert {soundfile.info(path).frames for path in x.recordings.values()} == {8000}
+    assert x.labels == y.labels != z.labels
+    assert sedlib("synthesize e b -o x --seed 2", options)[0] == 2
+    assert read(tmp_path / "x")["synthetic"] == x
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("b b -o o", "has no class"),
+        ("e none -o o", "no such folder"),
+        ("e b -o e/o", "pass for sources"),
+        ("e b -o o --seconds nan", "--seconds"),
+        ("e b -o o --snr 9 3", "--snr"),
+    ],
+)
+def test_synthesize_refuses_bad_input(sedlib, tmp_path, arguments, cause):
+    plant(tmp_path, "e/dog/a.wav", "b/a.wav")
+    status, printed = sedlib("synthesize", arguments)
+    assert (status, cause in printed, list(tmp_path.rglob("o"))) == (2, True, [])
