@@ -151,7 +151,7 @@ class _Search:
             return tag_curve(values, self.active[label]).best_f1(floor=0)
         track = Track.of(self.frames, values)
         if criterion == "collar_f1":
-            return Collar().changes(track, self.truth, label).curve(self.truth.counts[label]).best_f1(floor=0)
+            return Collar().changes(track, self.truth, label).best_f1(self.truth.counts[label], floor=0)
         scenario = SCENARIOS[criterion]
         changes = scenario.rule.changes(track, self.truth, label)
         return scenario.class_roc(changes, self.truth, label).area, DEFAULT_THRESHOLD

@@ -1,10 +1,11 @@
 """The all-thresholds engine.
 
-While the threshold falls, frames turn active one by one, and most of them change no count. A matching rule
+While the threshold falls, frames turn active one by one, and many of them change no count. A matching rule
 lists the frames that do. Sorting that list and summing it up gives the counts at every threshold.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -16,48 +17,92 @@ from sedlib.metrics.timeline import Timeline, Track
 HIT, FALSE, CROSS = 0, 1, 2
 """The counters. Cross-triggers on class k have the counter CROSS + k."""
 
+BAND_BITS = 15
+"""Scores lie in one band if they share this many leading bits of a float32: 64 bands to an octave."""
+
 Steps = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Frames, the counter that each one changes, and by how much."""
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Every change in one class's counters, by falling score."""
+    """Every change in one class's counters: at which score, in which clip, and by how much."""
 
-    levels: np.ndarray
+    levels: np.ndarray  # float64; the others are int32
     clips: np.ndarray
     counters: np.ndarray
     amounts: np.ndarray
 
     @classmethod
     def of(cls, track: Track, *steps: Steps) -> "Changes":
-        frames = np.concatenate([step[0] for step in steps])
-        counters = np.concatenate([step[1] for step in steps]).astype(np.int32)
-        amounts = np.concatenate([step[2] for step in steps]).astype(np.int32)
-        levels = track.values[frames]
-        order = falling_order(levels)
-        return cls(levels[order], track.clips()[frames][order], counters[order], amounts[order])
+        frames, counters, amounts = zip(*steps, strict=True)
+        at = np.concatenate(frames)
+        columns = (np.concatenate(parts, dtype=np.int32, casting="unsafe") for parts in (counters, amounts))
+        return cls(track.values[at], track.clips()[at], *columns)
 
     @classmethod
     def of_items(cls, scores: np.ndarray, clips: np.ndarray, true: np.ndarray) -> "Changes":
         """For items that are each one hit or one false detection."""
-        order = falling_order(scores)
-        counters = np.where(true[order], HIT, FALSE).astype(np.int32)
-        return cls(scores[order], clips[order], counters, np.ones(len(order), np.int32))
+        counters = np.where(true, HIT, FALSE).astype(np.int32)
+        return cls(scores, clips.astype(np.int32), counters, np.ones_like(counters))
 
-    def curve(self, true: float, costs: np.ndarray | None = None, weights: np.ndarray | None = None) -> Curve:
-        """`false` sums the counters, each times its cost. `weights` says how often each clip counts."""
+    def per_clip(self, threshold: float, clips: int) -> list[np.ndarray]:
+        """The hits and the false detections at one threshold."""
+        active = self._take(np.flatnonzero(self.levels > threshold))
+        return [
+            np.bincount(active.clips, active.amounts * (active.counters == one), clips)
+            for one in (HIT, FALSE)
+        ]
+
+    def curve(
+        self,
+        true: float,
+        costs: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+        max_false: float = np.inf,
+    ) -> Curve:
+        """The curve's `false` sums the counters, each times its cost. `weights` says how often a clip counts.
+
+        Points with more than `max_false` false detections may be left out.
+        """
         costs = np.array([0.0, 1.0]) if costs is None else costs
-        amounts = self.amounts if weights is None else self.amounts * weights[self.clips].astype(np.int32)
-        return Curve(*_accumulate(self.levels, self.counters, amounts, costs), true)
+        ordered = (self._thinned(max_false) if weights is None and max_false < np.inf else self)._ordered
+        amounts = (
+            ordered.amounts if weights is None else ordered.amounts * weights.astype(np.int32)[ordered.clips]
+        )
+        return Curve(*_accumulate(ordered.levels, ordered.counters, amounts, costs), true)
 
-    def per_clip(self, counter: int, threshold: float, clips: int) -> np.ndarray:
-        chosen = (self.counters == counter) & (self.levels > threshold)
-        return np.bincount(self.clips[chosen], self.amounts[chosen], clips)
+    def best_f1(self, true: int, floor: float = -np.inf) -> tuple[float, float]:
+        """As `Curve.best_f1`. An F1 of f needs at most 2 (1/f - 1) false detections for each true item."""
+        f1, threshold = self.curve(true, max_false=8 * true).best_f1(floor)
+        if f1 > 0.2:
+            return f1, threshold
+        return self.curve(true, max_false=2 * true / f1 if f1 else np.inf).best_f1(floor)
+
+    @cached_property
+    def _ordered(self) -> "Changes":
+        return self._take(falling_order(self.levels))
+
+    def _take(self, indices: np.ndarray) -> "Changes":
+        return Changes(
+            self.levels[indices], self.clips[indices], self.counters[indices], self.amounts[indices]
+        )
+
+    def _thinned(self, max_false: float) -> "Changes":
+        """Most changes are noise at low scores. Summing those unsorted keeps the work linear in the data."""
+        kept, lowest, sums = _thin(self.levels, self.counters, self.amounts, float(max_false))
+        stretches, counters = np.nonzero(sums)
+        levels = np.concatenate([self.levels[kept], lowest[stretches]])
+        return Changes(
+            levels,
+            np.zeros(len(levels), np.int32),
+            np.concatenate([self.counters[kept], counters], dtype=np.int32),
+            np.concatenate([self.amounts[kept], sums[stretches, counters]]),
+        )
 
 
 class Rule(Protocol):
-    """A way to match detections with true events."""
+    """A way to match detections with the truth."""
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes: ...
 
@@ -67,7 +112,7 @@ class Rule(Protocol):
 
 def falling_order(levels: np.ndarray) -> np.ndarray:
     """The indices that sort `levels` from high to low, without those at -inf."""
-    return np.argsort(levels)[np.count_nonzero(levels == -np.inf) :][::-1].copy()
+    return np.argsort(-levels)[: np.count_nonzero(levels > -np.inf)]
 
 
 def run_steps(track: Track) -> np.ndarray:
@@ -75,19 +120,54 @@ def run_steps(track: Track) -> np.ndarray:
 
     Of two equal scores, the earlier frame turns active first.
     """
-    rises = np.r_[True, track.values[1:] > track.values[:-1], False]
-    after_rise, before_rise = rises[:-1].copy(), rises[1:]
-    if not len(track.values):
-        return np.zeros(0, np.int8)
-    after_rise[track.starts[track.starts < len(track.values)]] = True
-    before_rise[track.starts - 1] = False
-    return after_rise.view(np.int8) - before_rise.view(np.int8)
+    after_rise = np.ones(len(track.values) + 1, np.int8)
+    after_rise[1:-1] = track.values[1:] > track.values[:-1]
+    before_rise = after_rise.copy()
+    after_rise[track.starts], before_rise[track.starts] = 1, 0
+    return after_rise[:-1] - before_rise[1:]
 
 
 def nonzero_steps(counter: int, amounts: np.ndarray, frames: np.ndarray | None = None) -> Steps:
     """Without `frames`, there is an amount for every frame."""
     kept = np.flatnonzero(amounts != 0)
-    return kept if frames is None else frames[kept], np.full(len(kept), counter, np.int32), amounts[kept]
+    return kept if frames is None else frames[kept], np.broadcast_to(counter, len(kept)), amounts[kept]
+
+
+@njit(cache=True)
+def _thin(
+    levels: np.ndarray, counters: np.ndarray, amounts: np.ndarray, max_false: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Find the bands of scores in which false detections exceed `max_false`, whatever the order inside.
+
+    Returns which changes lie elsewhere, and for each stretch of such bands its lowest level and its sums.
+    """
+    bands = np.empty(len(levels), np.int16)  # from the highest scores down
+    net, falls = np.zeros(1 << BAND_BITS, np.int32), np.zeros(1 << BAND_BITS, np.int32)
+    for index, level in enumerate(levels):
+        magnitude = int(np.float32(abs(level)).view(np.int32)) >> (32 - BAND_BITS)
+        band = bands[index] = len(net) // 2 - 1 + (-magnitude if level >= 0 else magnitude)
+        amount = amounts[index] * (counters[index] == FALSE)
+        net[band] += amount
+        falls[band] += min(amount, 0)
+
+    stretches = np.zeros(len(net), np.int32)  # counted from 1
+    count = false = 0
+    for band in range(len(net)):
+        if false + falls[band] > max_false:
+            count += stretches[band - 1] == 0
+            stretches[band] = count
+        false += net[band]
+
+    kept, size = np.empty(len(levels), np.int64), 0
+    lowest = np.full(count + 1, np.inf)
+    sums = np.zeros((count + 1, counters.max() + 1 if len(levels) else 0), np.int32)
+    for index in range(len(levels)):
+        stretch = stretches[bands[index]]
+        kept[size] = index
+        size += stretch == 0
+        lowest[stretch] = min(lowest[stretch], levels[index])
+        sums[stretch, counters[index]] += amounts[index]
+    return kept[:size], lowest[1:], sums[1:]
 
 
 @njit(cache=True)

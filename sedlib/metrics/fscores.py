@@ -7,7 +7,7 @@ import numpy as np
 
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
-from sedlib.metrics.changes import FALSE, HIT, Rule
+from sedlib.metrics.changes import Rule
 from sedlib.metrics.curves import DEFAULT_THRESHOLD, Counts
 from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
 
@@ -22,8 +22,8 @@ def tally(rule: Rule, found: Iterable[Track], truth: Timeline, thresholds: np.nd
     clips, rows, used = len(truth.names), [], []
     for label, track in enumerate(found):
         changes, true = rule.changes(track, truth, label), rule.true_items(truth, label)
-        threshold = changes.curve(len(true)).best_f1()[1] if thresholds is None else thresholds[label]
-        hits, false = (changes.per_clip(counter, threshold, clips) for counter in (HIT, FALSE))
+        threshold = changes.best_f1(len(true))[1] if thresholds is None else thresholds[label]
+        hits, false = changes.per_clip(threshold, clips)
         rows.append((hits, false, np.bincount(true, minlength=clips)))
         used.append(threshold)
     return Tally(Counts(*np.stack(rows, axis=1)), np.array(used))

@@ -41,8 +41,8 @@ class Points:
         numbers = np.repeat(np.arange(1, len(rows) + 1), [len(one) for one in rows])
         return cls(numbers, *np.concatenate(rows).T.copy())
 
-    def curve(self, true: float, costs: np.ndarray, weights: np.ndarray | None = None) -> Curve:
-        """Like `Changes.curve`, but the points after the first have no order, and no levels."""
+    def curve(self, true: float, costs: np.ndarray, weights: np.ndarray | None, max_false: float) -> Curve:
+        """Like `Changes.curve`, but with every point. After the first they have no order, and no levels."""
         amounts = self.amounts if weights is None else self.amounts * weights[self.clips]
         hits = np.bincount(self.points, amounts * (self.counters == HIT), minlength=1)
         false = np.bincount(self.points, amounts * costs[self.counters], minlength=1)

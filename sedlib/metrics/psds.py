@@ -81,7 +81,7 @@ class Scenario:
         costs = np.zeros(CROSS + len(hours))
         costs[FALSE] = 1 / truth.hours(weights)
         costs[CROSS:] = ratio(self.alpha_ct, hours * np.count_nonzero(hours))
-        curve = match.curve(counts[label], costs, weights)
+        curve = match.curve(counts[label], costs, weights, max_false=self.max_efpr / costs[FALSE])
         within = np.flatnonzero(curve.false < self.max_efpr)
         order = within[np.argsort(curve.false[within])]
         best = np.maximum.accumulate(curve.hits[order])

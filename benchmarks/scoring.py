@@ -1,0 +1,218 @@
+"""Time the metrics, tuning and `sedlib evaluate` beside sed_scores_eval, and check that they agree.
+
+Times are CPU seconds of one thread. Ours are the best of a few runs, after numba has compiled or loaded.
+Run `python benchmarks/scoring.py`, or name some parts: desed, long, classes, scaling, tuning, command.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import uniform_filter1d
+from scipy.special import expit
+
+from sedlib.config.tuning import Grid
+from sedlib.data.labels import write_labels
+from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.score_tables import write_score_tables
+from sedlib.data.scores import Scores
+from sedlib.decoding.decode import process
+from sedlib.decoding.tuning import tune
+from sedlib.metrics.collar import Collar
+from sedlib.metrics.fscores import f_scores
+from sedlib.metrics.psds import PSDS1, PSDS2, psd_roc
+
+with warnings.catch_warnings(action="ignore"):
+    from sed_scores_eval import collar_based, intersection_based
+
+DESED_CLIPS = 1168
+PSDS_SETTINGS = {
+    "psds1": {"dtc_threshold": 0.7, "gtc_threshold": 0.7, "alpha_st": 1},
+    "psds2": {
+        "dtc_threshold": 0.1,
+        "gtc_threshold": 0.1,
+        "cttc_threshold": 0.3,
+        "alpha_ct": 0.5,
+        "alpha_st": 1,
+    },
+}
+COLLAR_SETTINGS = {"onset_collar": 0.2, "offset_collar": 0.2, "offset_collar_rate": 0.2}
+OURS: dict[str, Callable[[Scores, Labels], float]] = {
+    "psds1": lambda scores, truth: psd_roc(scores, truth, scenario=PSDS1).psds,
+    "psds2": lambda scores, truth: psd_roc(scores, truth, scenario=PSDS2).psds,
+    "best_collar_f1": lambda scores, truth: f_scores(scores, truth, Collar()).macro_f1,
+}
+REFERENCE_SCRIPT = f"""
+import json, sys
+from sed_scores_eval import collar_based, intersection_based, io
+folder, truth, durations = sys.argv[1:]
+tables, names = io.parse_scores(folder)
+scores = {{name: tables[name] for name in names}}
+figures = {{
+    name: intersection_based.psds(scores, truth, durations, **settings)[0]
+    for name, settings in {PSDS_SETTINGS}.items()
+}}
+figures["best_collar_f1"] = collar_based.best_fscore(scores, truth, **{COLLAR_SETTINGS})[0]["macro_average"]
+print(json.dumps(figures))
+"""
+
+
+def make_truth(clips: int, seconds: float = 10, classes: int = 10) -> Labels:
+    """As in DESED: in 10 s, one or two classes with about 3.6 events between them."""
+    random, truth = np.random.default_rng(0), {}
+    for clip in range(clips):
+        events = []
+        for start in range(0, int(seconds), 10):
+            for label in random.choice(classes, random.integers(1, 3), replace=False):
+                edges = random.choice(np.arange(1, 1000), 2 * random.integers(1, 5), replace=False)
+                times = (start + np.sort(edges) / 100).reshape(-1, 2).tolist()
+                events += [Event(onset, offset, f"class{label}") for onset, offset in times]
+        truth[f"clip{clip}"] = Clip(tuple(events))
+    return truth
+
+
+def make_scores(
+    truth: Labels, seconds: float = 10, classes: int = 10, hop: float = 0.064, seed: int = 1
+) -> Scores:
+    """A fair detector with slow errors and white noise on top, so that no two scores are equal."""
+    random, clips = np.random.default_rng(seed), {}
+    shape = classes, int(seconds / hop)
+    for name, clip in truth.items():
+        logits = np.full(shape, -4.0)
+        for event in clip.events:
+            frames = slice(round(event.onset / hop), round(event.offset / hop))
+            logits[int(event.label.removeprefix("class")), frames] = random.normal(1, 1.5)
+        width = round(1 / hop)
+        drift = uniform_filter1d(random.normal(0, 1.3 * width**0.5, shape), width)
+        clips[name] = expit(uniform_filter1d(logits, 3) + drift + random.normal(0, 0.3, shape))
+    labels = [f"class{label}" for label in range(classes)]
+    return Scores.on_grid(labels, clips, hop, dict.fromkeys(truth, seconds))
+
+
+def timed(work: Callable[..., Any], *arguments: Any, runs: int = 1) -> tuple[Any, float]:
+    seconds = []
+    for _ in range(runs):
+        start = time.thread_time()
+        result = work(*arguments)
+        seconds.append(time.thread_time() - start)
+    return result, min(seconds)
+
+
+def time_reference(metric: str, scores: Scores, truth: Labels) -> tuple[float, float]:
+    columns = np.vstack([scores.onsets, scores.offsets, scores.values]).T
+    tables = {
+        name: pd.DataFrame(rows, columns=["onset", "offset", *scores.classes])
+        for name, rows in zip(scores.names, np.split(columns, scores.starts[1:-1]), strict=True)
+    }
+    events = {
+        name: [[one.onset, one.offset, one.label] for one in clip.events] for name, clip in truth.items()
+    }
+    if metric in PSDS_SETTINGS:
+        return timed(
+            lambda: intersection_based.psds(tables, events, scores.durations, **PSDS_SETTINGS[metric])[0]
+        )
+    return timed(lambda: collar_based.best_fscore(tables, events, **COLLAR_SETTINGS)[0]["macro_average"])
+
+
+def speedup(case: str, ours: tuple[float, float], reference: tuple[float, float]) -> dict[str, float]:
+    """From two pairs of a figure and its seconds."""
+    if abs(ours[0] - reference[0]) > 1e-9:
+        sys.exit(f"{case}: we give {ours[0]}, sed_scores_eval {reference[0]}")
+    ratio = reference[1] / ours[1]
+    print(
+        f"{case:28} {ours[0]:.6f}  sedlib {ours[1]:7.3f} s  reference {reference[1]:7.2f} s  {ratio:6.1f}x",
+        flush=True,
+    )
+    return {case: round(ratio, 1)}
+
+
+def metrics(
+    suffix: str, clips: int, seconds: float = 10, classes: int = 10, hop: float = 0.064
+) -> dict[str, float]:
+    truth = make_truth(clips, seconds, classes)
+    scores, ratios = make_scores(truth, seconds, classes, hop), {}
+    for metric, ours in OURS.items():
+        ratios |= speedup(
+            metric + suffix, timed(ours, scores, truth, runs=5), time_reference(metric, scores, truth)
+        )
+    return ratios
+
+
+def scaling() -> dict[str, float]:
+    """How much longer ten times the data takes."""
+    sizes = {"clips": ((DESED_CLIPS, 10), (10 * DESED_CLIPS, 10)), "length": ((3, 3600), (3, 36000))}
+    for grown, pair in sizes.items():
+        sets = [(make_scores(truth := make_truth(clips, seconds), seconds), truth) for clips, seconds in pair]
+        for metric, ours in OURS.items():
+            small, large = np.min([[timed(ours, *one)[1] for one in sets] for _ in range(5)], axis=0)
+            print(
+                f"{metric:15} 10x the {grown:6} {small:.3f} s -> {large:.3f} s  {large / small:.1f}x the time"
+            )
+    return {}
+
+
+def tuning() -> dict[str, float]:
+    """The paper's whole grid for an FBCRNN ensemble, against 30 PSDS2 calls (one is timed)."""
+    truth, grid = make_truth(DESED_CLIPS), Grid()
+    views = {}
+    for seed, seconds in enumerate(grid.context_seconds):
+        scores = make_scores(truth, hop=0.02, seed=seed)
+        views[f"context_{seconds}"] = scores = scores.with_values(scores.values.astype(np.float32))
+    views["tags"] = scores.with_values(scores.clip_maxima().repeat(np.diff(scores.starts), axis=1))
+    tuned, seconds = timed(tune, views, truth, grid, ["collar_f1", "psds1", "psds2"])
+    f1 = float(np.mean([choice.value for choice in tuned.of("collar_f1").values()]))
+    checked, _ = time_reference("best_collar_f1", process(views, tuned, "collar_f1"), truth)
+    return speedup(
+        "tuning_vs_30_psds2", (f1, seconds), (checked, 30 * time_reference("psds2", scores, truth)[1])
+    )
+
+
+def run(*arguments: object) -> tuple[dict[str, Any], float]:
+    """A new Python process's JSON output, and its CPU seconds."""
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    output = subprocess.check_output([sys.executable, "-W", "ignore", *map(str, arguments)], env=environment)
+    return json.loads(output), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def command() -> dict[str, float]:
+    """`sedlib evaluate` with all its figures, against a script that gets three of them."""
+    truth = make_truth(DESED_CLIPS)
+    with TemporaryDirectory() as scratch:
+        folder, labels, durations = (Path(scratch, name) for name in ("scores", "truth.tsv", "durations.tsv"))
+        write_score_tables(folder, {"": make_scores(truth)})
+        write_labels(labels, {f"{name}.wav": clip for name, clip in truth.items()})
+        durations.write_text("filename\tduration\n" + "".join(f"{name}.wav\t10\n" for name in truth))
+        options = "--scores", folder, "--truth", labels, "--durations", durations, "--json"
+        run("-m", "sedlib", "evaluate", *options)
+        ours, seconds = run("-m", "sedlib", "evaluate", *options)
+        theirs, their_seconds = run("-c", REFERENCE_SCRIPT, folder, labels, durations)
+    ours_sum = sum(ours[name] for name in theirs)
+    return speedup("evaluate_command", (ours_sum, seconds), (sum(theirs.values()), their_seconds))
+
+
+PARTS: dict[str, Callable[[], dict[str, float]]] = {
+    "desed": lambda: metrics("", DESED_CLIPS),
+    # The reference needs memory that grows with the cube of a recording's length, hence the long frames.
+    "long": lambda: metrics("_one_hour", 1, seconds=3600, hop=2.0),
+    "classes": lambda: metrics("_200_classes", 200, classes=200),
+    "scaling": scaling,
+    "tuning": tuning,
+    "command": command,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"no part {min(unknown)!r}; there are: {', '.join(PARTS)}")
+    speedups = {case: ratio for part in sys.argv[1:] or PARTS for case, ratio in PARTS[part]().items()}
+    print(json.dumps({"speedups": speedups}))

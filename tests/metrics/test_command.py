@@ -1,0 +1,205 @@
+"""`sedlib evaluate` and `sedlib export-scores`, and the score tables between them."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from metrics.cases import labels_of, random_case, scores_of
+from typer.testing import CliRunner
+
+from sedlib.cli import app
+from sedlib.config.tuning import Grid
+from sedlib.data.labels import write_labels
+from sedlib.data.score_tables import read_score_tables, write_score_tables
+from sedlib.data.scores import save_scores
+from sedlib.decoding.decode import detect_events, process, threshold
+from sedlib.decoding.tuning import tune
+from sedlib.errors import InputError
+from sedlib.metrics.intersection import Intersection
+from sedlib.metrics.psds import Scenario, psd_roc
+from sedlib.metrics.summary import summarise
+
+TABLE = "onset\toffset\tdog\tcat\n0\t0.5\t0.25\t0.75\n0.5\t1\t0.5\t0\n"
+
+
+def sedlib(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def evaluate(*options):
+    return json.loads(sedlib("evaluate", "--truth", "truth.tsv", "--json", *options))
+
+
+@pytest.fixture
+def case(tmp_path, monkeypatch):
+    """Truth, durations and score tables in the working folder, under names like DESED's."""
+    monkeypatch.chdir(tmp_path)
+    scores, truth = random_case(3, clips=12)
+    truth = {f"-{name}_1.000_2.000.wav": clip for name, clip in truth.items()}
+    scores = replace(scores, names=tuple(truth))
+    write_labels(tmp_path / "truth.tsv", truth)
+    (tmp_path / "durations.tsv").write_text(
+        "filename\tduration\n" + "".join(f"{name}\t600\n" for name in truth)
+    )
+    write_score_tables(tmp_path / "tables", {"": scores})
+    return scores, truth, dict.fromkeys(truth, 600.0)
+
+
+def assert_agrees(entry, expected):
+    figures = {name: value for name, value in expected.items() if isinstance(value, int | float)}
+    assert {name: entry[name] for name in figures} == pytest.approx(figures)
+
+
+def test_every_kind_of_input_gives_the_same_figures(case, tmp_path):
+    scores, truth, durations = case
+    events = threshold(scores, dict.fromkeys(scores.classes, 0.5))
+    write_labels(tmp_path / "events.tsv", events)
+    for at in np.arange(1, 100, 2) / 100:
+        write_labels(tmp_path / f"points/{at}.tsv", threshold(scores, dict.fromkeys(scores.classes, at)))
+    expected = summarise(truth, durations, psds1=scores, psds2=scores, events=events)
+    assert_agrees(evaluate("--durations", "durations.tsv", "--scores", "tables"), expected)
+    from_events = evaluate("--durations", "durations.tsv", "--events", "events.tsv")
+    assert_agrees(from_events, summarise(truth, durations, events=events))
+    from_points = evaluate("--durations", "durations.tsv", "--operating-points", "points")
+    assert_agrees(from_points, {name: expected[name] for name in ("psds1_50", "psds2_50", "clips")})
+    assert "psds1" not in from_points
+    assert "false_alarms_per_hour" not in evaluate("--events", "events.tsv")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_systems_store_gives_its_figures_here_and_in_sed_scores_eval(case, tmp_path):
+    reference = pytest.importorskip("sed_scores_eval")
+    scores, truth, durations = case
+    views, criteria = {"tags": scores, "frames": scores}, ["psds1", "psds2", "collar_f1"]
+    tuning = tune(views, truth, Grid(median_seconds=(0, 0.3), long_median_seconds=()), criteria)
+    arrays = {criterion: process(views, tuning, criterion) for criterion in criteria}
+    tuning.save(tmp_path / "system/tuning.json")
+    save_scores(tmp_path / "system/eval/scores.h5", arrays)
+    expected = summarise(
+        truth, durations, psds1=arrays["psds1"], psds2=arrays["psds2"], events=detect_events(views, tuning)
+    )
+    assert_agrees(evaluate("--durations", "durations.tsv", "--scores", "system/eval/scores.h5"), expected)
+
+    sedlib("export-scores", "system/eval/scores.h5", "-o", "out")
+    settings = {"dtc_threshold": 0.7, "gtc_threshold": 0.7, "alpha_st": 1}
+    theirs = reference.intersection_based.psds("out/psds1", "truth.tsv", "durations.tsv", **settings)[0]
+    assert 0 < theirs == pytest.approx(expected["psds1"], abs=1e-9)
+
+
+def test_psds_with_other_parameters(case):
+    scores, truth, _ = case
+    options = "--dtc", 0.3, "--cttc", 0.2, "--alpha-ct", 0.1, "--alpha-st", 0, "--max-efpr", 5000
+    expected = psd_roc(scores, truth, scenario=Scenario(Intersection(0.3, 0.7, 0.2), 0.1, 0, 5000)).psds
+    assert 0 < evaluate("--scores", "tables", *options)["psds"] == pytest.approx(expected)
+
+
+def test_a_clip_without_scores_is_an_error_unless_left_out(case, tmp_path):
+    (tmp_path / "tables/-clip1_1.000_2.000.tsv").rename(tmp_path / "tables/stranger.tsv")
+    with pytest.raises(InputError, match=r"tables: has no scores for 1 of the truth's 12 clips \(-clip1_"):
+        evaluate("--scores", "tables")
+    entry = evaluate("--scores", "tables", "--only-scored")
+    assert (entry["clips"], entry["clips_without_scores"], entry["clips_without_truth"]) == (11, 1, 1)
+    assert "Clips scored: 11\n" in sedlib(
+        "evaluate", "--truth", "truth.tsv", "--scores", "tables", "--only-scored"
+    )
+
+
+def test_comparison_of_two_systems(case, tmp_path):
+    scores, _, _ = case
+    write_score_tables(tmp_path / "reversed", {"": scores.with_values(1 - scores.values)})
+    options = "--scores", "tables", "--against", "reversed", "--resamples", 50
+    assert evaluate(*options)["comparison"]["best_collar_f1"]["interval"][0] > 0
+    assert "difference" in sedlib("evaluate", "--truth", "truth.tsv", *options)
+
+
+def test_weak_truth_scores_only_tags(case, tmp_path):
+    rows = "".join(f"{name}\t{','.join(clip.tags)}\n" for name, clip in case[1].items())
+    strong = evaluate("--scores", "tables")
+    (tmp_path / "truth.tsv").write_text("filename\tevent_labels\n" + rows)
+    weak = evaluate("--scores", "tables")
+    assert {name: weak[name] for name in weak if name.endswith("_f1") or "psds" in name} == {
+        name: strong[name] for name in ("tag_f1", "best_tag_f1")
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "give one of"),
+        ("--scores nowhere", "nowhere: no such file"),
+        ("--scores truth.tsv", "not an HDF5 score store"),
+        ("--operating-points tables", "needs --durations"),
+        ("--scores tables --dtc 2", "dtc must be between 0 and 1"),
+        ("--scores tables --alpha-ct 0.5", "needs a cttc"),
+        ("--scores tables --threshold nan", "finite number"),
+        ("--scores tables --class dgo", "not among class0"),
+        ("--events other.tsv", "other.tsv: shares no clip with the truth"),
+    ],
+)
+def test_bad_usage_is_explained(case, tmp_path, options, message):
+    write_labels(tmp_path / "other.tsv", labels_of(other=[(0, 1, "dog")]))
+    with pytest.raises(InputError, match=message):
+        evaluate(*options.split())
+
+
+def test_evaluate_imports_neither_torch_nor_pandas(case):
+    command = [sys.executable, "-X", "importtime", "-m", "sedlib", "evaluate", "--truth", "truth.tsv"]
+    log = subprocess.run([*command, "--scores", "tables"], capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "numba" in imported
+    assert not {"torch", "pandas"} & imported
+
+
+def test_tables_keep_any_names_and_exact_scores(tmp_path):
+    classes = ["onset", 'a "b",\tc', "Dog", "dog", "鳥"]
+    scores = scores_of(classes, hop=0.02, **{"site 1/ä.b.flac": [[0.1, -np.inf, 1e-30]] * 5})
+    write_score_tables(tmp_path / "out", {"": scores})
+    read = read_score_tables(tmp_path / "out")
+    assert (read.classes, read.names) == (tuple(classes), ("site 1/ä.b",))
+    assert np.array_equal(read.values, scores.values)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + TABLE.replace("\n", "\r\n"),
+        TABLE.replace("\t", ";").replace(".", ","),
+        "Scores of a model\n\n" + TABLE + "\t\t\t\n",
+        "\tonset\toffset\tcat\tdog\n0\t0\t0.5\t0.75\t0.25\n1\t0.5\t1\t0\t0.5\n",
+    ],
+)
+def test_tables_as_other_programs_save_them(tmp_path, text):
+    (tmp_path / "a.tsv").write_text(TABLE)
+    (tmp_path / "b.tsv").write_bytes(text.encode())
+    assert read_score_tables(tmp_path).values.tolist() == [[0.25, 0.5] * 2, [0.75, 0] * 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TABLE.replace("0.75", "nan"), r"b.tsv:2: column 4 \(cat\) 'nan'"),
+        (TABLE.replace("0.75", ""), "b.tsv:2: a cell is empty"),
+        (TABLE.replace("0.5\t1", "0.6\t1"), "b.tsv:3: a frame must start where"),
+        (TABLE.replace("cat", "cow"), "b.tsv: its classes differ"),
+        (TABLE.replace("cat", "dog"), "b.tsv:1: a score table needs one column for each class"),
+        (TABLE.splitlines()[0], "b.tsv: the table has no frames"),
+        ("", "b.tsv: not a score table"),
+    ],
+)
+def test_faulty_tables_are_named_with_their_line(tmp_path, text, message):
+    (tmp_path / "a.tsv").write_text(TABLE)
+    (tmp_path / "b.tsv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_score_tables(tmp_path)
+
+
+@pytest.mark.parametrize(("names", "message"), [(["../a.wav"], "outside"), (["a.wav", "a.flac"], "suffix")])
+def test_export_refuses_names_that_would_overwrite(tmp_path, names, message):
+    with pytest.raises(InputError, match=message):
+        write_score_tables(tmp_path / "out", {"": scores_of(["dog"], **{name: [0] for name in names})})
+    assert not list(tmp_path.iterdir())
