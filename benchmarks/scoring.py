@@ -67,12 +67,12 @@ print(json.dumps(figures))
 """
 
 
-def make_truth(clips: int, seconds: float = 10, classes: int = 10) -> Labels:
-    """As in DESED: in 10 s, one or two classes with about 3.6 events between them."""
+def make_truth(clips: int, seconds: float = 10, classes: int = 10, every: int = 10) -> Labels:
+    """As in DESED: in 10 s, one or two classes with about 3.6 events between them. That `every` seconds."""
     random, truth = np.random.default_rng(0), {}
     for clip in range(clips):
         events = []
-        for start in range(0, int(seconds), 10):
+        for start in range(0, int(seconds), every):
             for label in random.choice(classes, random.integers(1, 3), replace=False):
                 edges = random.choice(np.arange(1, 1000), 2 * random.integers(1, 5), replace=False)
                 times = (start + np.sort(edges) / 100).reshape(-1, 2).tolist()
@@ -136,11 +136,8 @@ def speedup(case: str, ours: tuple[float, float], reference: tuple[float, float]
     return {case: round(ratio, 1)}
 
 
-def metrics(
-    suffix: str, clips: int, seconds: float = 10, classes: int = 10, hop: float = 0.064
-) -> dict[str, float]:
-    truth = make_truth(clips, seconds, classes)
-    scores, ratios = make_scores(truth, seconds, classes, hop), {}
+def metrics(suffix: str, truth: Labels, **shape: Any) -> dict[str, float]:
+    scores, ratios = make_scores(truth, **shape), {}
     for metric, ours in OURS.items():
         ratios |= speedup(
             metric + suffix, timed(ours, scores, truth, runs=5), time_reference(metric, scores, truth)
@@ -202,10 +199,10 @@ def command() -> dict[str, float]:
 
 
 PARTS: dict[str, Callable[[], dict[str, float]]] = {
-    "desed": lambda: metrics("", DESED_CLIPS),
-    # The reference needs memory that grows with the cube of a recording's length, hence the long frames.
-    "long": lambda: metrics("_one_hour", 1, seconds=3600, hop=2.0),
-    "classes": lambda: metrics("_200_classes", 200, classes=200),
+    "desed": lambda: metrics("", make_truth(DESED_CLIPS)),
+    # The reference's memory grows with frames squared times events, hence long frames and fewer events.
+    "long": lambda: metrics("_one_hour", make_truth(1, 3600, every=120), seconds=3600, hop=1.0),
+    "classes": lambda: metrics("_200_classes", make_truth(DESED_CLIPS, classes=200), classes=200),
     "scaling": scaling,
     "tuning": tuning,
     "command": command,

@@ -108,6 +108,9 @@ def evaluate(
 
     outputs = {path: read(path) for path in [*sources, against] if path}
     output = outputs[sources[0]]
+    for path, one in outputs.items():
+        for name, true_name in inputs.misspelled(one.classes, class_names(labels)).items():
+            print(f"warning: {path}: {name!a} is not scored as the truth's {true_name!a}", file=sys.stderr)
     scored = _scored_clips(labels, outputs, only_scored)
     known = class_names(scored, *(one.classes for one in outputs.values()))
     if odd := [name for name in classes or () if name not in known]:
@@ -124,7 +127,8 @@ def evaluate(
         "clips_without_truth": len(output.names - labels.keys()),
         "unknown_classes": sorted(set(chosen) - set(output.classes)),
     }
-    print(json.dumps(entry, indent=2, ensure_ascii=False) if as_json else format_entry(entry))
+    text = json.dumps(entry, indent=2) if as_json else format_entry(entry)
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
 def _scenarios(shares: dict[str, Any], **weights: Any) -> "dict[str, Scenario]":

@@ -14,7 +14,7 @@ import numpy as np
 
 from sedlib.data.folders import find_files, is_audio_name
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
-from sedlib.data.labels.table import Start, Table, column_key, starts
+from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
 
@@ -69,8 +69,8 @@ def _read_table(path: Path) -> tuple[list[str], np.ndarray]:
 
 
 def _time_columns(header: Start) -> list[int]:
-    """Onset and offset come before the classes, which may have any name."""
-    keys = [column_key(cell) for cell in header.cells[:3]]
+    """The first columns of these names, since a class may have any name."""
+    keys = header.keys
     return [keys.index(key) for key in TIMES] if set(TIMES) <= set(keys) else []
 
 

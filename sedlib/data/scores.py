@@ -97,15 +97,24 @@ def save_scores(path: Path, arrays: Mapping[str, Scores]) -> None:
 
 def load_scores(path: Path) -> dict[str, Scores]:
     if not h5py.is_hdf5(path):
-        raise InputError(f"{path}: not an HDF5 score store")
-    with h5py.File(path, locking=False) as file:
-        if file.attrs.get("format") != "sedlib scores":
-            raise InputError(f"{path}: not a sedlib score store")
-        if file.attrs["version"] > FORMAT_VERSION:
-            raise InputError(f"{path}: written by a newer sedlib; upgrade to read it")
-        classes, names = (tuple(file[key].asstr()[:]) for key in ("classes", "names"))
-        starts, onsets, offsets = (file[key][:] for key in ("starts", "onsets", "offsets"))
-        return {
-            name: Scores(classes, names, starts, onsets, offsets, values[:])
-            for name, values in file["values"].items()
-        }
+        raise InputError(
+            f"{path}: {'not an HDF5 score store' if path.exists() else 'no such file or folder'}"
+        )
+    try:
+        with h5py.File(path, locking=False) as file:
+            if file.attrs.get("format") != "sedlib scores":
+                raise InputError(f"{path}: not a sedlib score store")
+            if file.attrs["version"] > FORMAT_VERSION:
+                raise InputError(f"{path}: written by a newer sedlib; upgrade to read it")
+            classes, names = (tuple(file[key].asstr()[:]) for key in ("classes", "names"))
+            starts, onsets, offsets = (file[key][:] for key in ("starts", "onsets", "offsets"))
+            arrays = {name: values[:] for name, values in file["values"].items()}
+    except (KeyError, OSError) as error:
+        raise InputError(f"{path}: the score store is damaged: {error}") from None
+    clips_fit = len(starts) == len(names) + 1 and starts[0] == 0 and (np.diff(starts) > 0).all()
+    shapes = {values.shape for values in arrays.values()}
+    if not (
+        clips_fit and shapes == {(len(classes), starts[-1])} and len(onsets) == len(offsets) == starts[-1]
+    ):
+        raise InputError(f"{path}: the score store is damaged: its arrays do not fit its clips and classes")
+    return {name: Scores(classes, names, starts, onsets, offsets, values) for name, values in arrays.items()}

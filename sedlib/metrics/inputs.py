@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
+from unicodedata import normalize
 
 from sedlib.data.folders import find_files
 from sedlib.data.labels import read_labels
@@ -19,8 +20,6 @@ Value = TypeVar("Value")
 
 def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output:
     """A folder of score tables, or a store with one array or one for each metric."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
     arrays = {"": read_score_tables(path)} if path.is_dir() else load_scores(path)
     for name, scores in arrays.items():
         try:
@@ -59,6 +58,20 @@ def is_weak(labels: Labels) -> bool:
     return any(clip.untimed for clip in labels.values())
 
 
+def misspelled(classes: Iterable[str], true_classes: Collection[str]) -> dict[str, str]:
+    """Classes that the truth has only with other capitals, punctuation or Unicode forms."""
+
+    def plain(name: str) -> str:
+        return "".join(filter(str.isalnum, normalize("NFKC", name).casefold())) or name
+
+    spellings = {plain(name): name for name in true_classes}
+    return {
+        name: spellings[plain(name)]
+        for name in classes
+        if name not in true_classes and plain(name) in spellings
+    }
+
+
 def renamed(by_clip: Mapping[str, Value], truth: Labels, source: Path) -> dict[str, Value]:
     return dict(zip(true_names(by_clip, truth, source), by_clip.values(), strict=True))
 
@@ -67,10 +80,11 @@ def true_names(names: Iterable[str], truth: Labels, source: Path) -> list[str]:
     """Names match with or without their audio suffix. One that the truth lacks stays as it is."""
     by_id = defaultdict(list)
     for name in truth:
-        by_id[clip_id(name)].append(name)
+        by_id[normalize("NFC", clip_id(name))].append(name)
     found: dict[str, str] = {}
     for name in names:
-        matches = [name] if name in truth else by_id.get(name) or by_id.get(clip_id(name), [name])
+        composed = normalize("NFC", name)  # macOS stores accents apart from their letters
+        matches = [name] if name in truth else by_id.get(composed) or by_id.get(clip_id(composed), [name])
         if len(matches) > 1:
             raise InputError(f"{source}: {name!r} may be the truth's {matches[0]!r} or {matches[1]!r}")
         if found.setdefault(matches[0], name) != name:

@@ -147,6 +147,24 @@ def test_bad_usage_is_explained(case, tmp_path, options, message):
         evaluate(*options.split())
 
 
+def test_names_that_differ_in_spelling_only(case, tmp_path):
+    write_labels(tmp_path / "truth.tsv", labels_of(**{"caf\u00e9.wav": [(0, 1, "dog"), (0, 1, "cat")]}))
+    write_labels(tmp_path / "events.tsv", labels_of(**{"cafe\u0301.flac": [(0, 1, "dog"), (0, 1, "Cat")]}))
+    result = CliRunner().invoke(app, ["evaluate", "--truth", "truth.tsv", "--events", "events.tsv", "--json"])
+    assert "'Cat' is not scored as the truth's 'cat'" in result.stderr
+    assert json.loads(result.stdout)["collar_f1"] == 0.5
+
+
+def test_a_damaged_store_is_named(case, tmp_path):
+    scores, store = case[0], tmp_path / "scores.h5"
+    save_scores(store, {"psds1": scores.with_values(scores.values[:, 1:])})
+    with pytest.raises(InputError, match=r"scores\.h5: the score store is damaged: its arrays"):
+        evaluate("--scores", store)
+    store.write_bytes(store.read_bytes()[:3000])
+    with pytest.raises(InputError, match=r"scores\.h5: the score store is damaged"):
+        evaluate("--scores", store)
+
+
 def test_evaluate_imports_neither_torch_nor_pandas(case):
     command = [sys.executable, "-X", "importtime", "-m", "sedlib", "evaluate", "--truth", "truth.tsv"]
     log = subprocess.run([*command, "--scores", "tables"], capture_output=True, text=True, check=True).stderr
