@@ -1,4 +1,4 @@
-"""From audio and labels to a tuned, scored detector: `snakemake results/tcsed_ensemble --cores 8`."""
+# From audio and labels to a tuned, scored detector: `snakemake results/tcsed_ensemble --cores 8`.
 
 
 include: "rules/common.smk"

@@ -1,7 +1,5 @@
-"""The plan, and what the other rule files share.
-
-Every rule has two parameters: `spec`, its settings and the identity of its code, and `files`, its paths.
-"""
+# The plan, and what the other rule files share.
+# Every rule has two parameters: `spec`, its settings and the identity of its code, and `files`, its paths.
 
 import re
 

@@ -1,4 +1,4 @@
-"""From the user's files to checked tables, resampled audio and features."""
+# From the user's files to checked tables, resampled audio and features.
 
 
 rule demo_sounds:
@@ -28,7 +28,7 @@ rule check_audio:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("check_audio", content=RUN.audio_identity(w.name)),
+        spec=lambda w: spec("check_audio", channel=CONFIG.audio.channel, content=RUN.audio_identity(w.name)),
         files=files,
     message:
         "Check the audio of {wildcards.name}"

@@ -1,4 +1,4 @@
-"""Detections and metrics of a tuned system."""
+# Detections and metrics of a tuned system.
 
 
 rule evaluate:
@@ -67,7 +67,9 @@ rule metrics:
 
 rule stage_scores:
     input:
-        entries=[layout.of_system(one, f"{name}/metrics.json") for one in PLAN.lineage for name in PLAN.reported],
+        entries=[
+            layout.of_system(one, f"{name}/metrics.json") for one in PLAN.lineage for name in PLAN.reported
+        ],
     output:
         table=layout.STAGE_SCORES,
     log:

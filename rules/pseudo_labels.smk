@@ -1,4 +1,4 @@
-"""Pseudo labels for weak and unlabelled sets, and their quality where the truth was withheld."""
+# Pseudo labels for weak and unlabelled sets, and their quality where the truth was withheld.
 
 
 rule pseudo_label:

@@ -1,4 +1,4 @@
-"""A system's folder as a target. These rules have no output, as Snakemake would wipe a folder that is one."""
+# A system's folder as a target. These rules have no output, as Snakemake would wipe a folder that is one.
 
 
 def results_of(system):

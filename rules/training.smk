@@ -1,4 +1,4 @@
-"""One rule for each pack of members. No parameter names the pack, so regrouping members reruns nothing."""
+# One rule for each pack of members. No parameter names the pack, so regrouping members reruns nothing.
 
 for stage in PLAN.stages.values():
     packs = stage.packs(GPUS, CONFIG.compute.pack)
@@ -28,9 +28,9 @@ for stage in PLAN.stages.values():
                 members=[layout.member(stage.name, member) for member in pack],
             log:
                 f"results/logs/{stage.name}/train_{pack[0]}.log",
+            priority: 1
             conda:
                 ENVIRONMENT
-            priority: 1
             threads: threads_among(len(packs) * stage.abreast)
             resources:
                 gpu=GPU,

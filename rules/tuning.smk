@@ -1,4 +1,4 @@
-"""From networks to raw scores, and from validation scores to a tuned detector."""
+# From networks to raw scores, and from validation scores to a tuned detector.
 
 
 rule score:
@@ -25,7 +25,11 @@ rule score:
 
 rule tune:
     input:
-        unpack(lambda w: {key: path for key, path in networks_of(system_of(w)).items() if key == "tagger_tuning"}),
+        unpack(
+            lambda w: {
+                key: path for key, path in networks_of(system_of(w)).items() if key == "tagger_tuning"
+            }
+        ),
         raw=lambda w: layout.of_system(w.system, f"{system_of(w).tunes_on}/raw.h5"),
         labels=lambda w: layout.true_labels(system_of(w).tunes_on),
     output:

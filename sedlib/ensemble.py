@@ -65,8 +65,13 @@ class Ensemble(nn.Module):
         return self.front_end.bank.device
 
     @property
+    def frame(self) -> int:
+        """Samples per frame of scores."""
+        return self.front_end.hop
+
+    @property
     def frame_seconds(self) -> float:
-        return self.front_end.hop / self.front_end.rate
+        return self.frame / self.front_end.rate
 
     def score_windows(
         self,
@@ -116,7 +121,7 @@ class Ensemble(nn.Module):
         windows = self.score_windows(read_windows(store), views)
         recordings = {}
         for recording, numbers in groupby(range(len(index)), index.recording.__getitem__):
-            stitcher = Stitcher(self.front_end.hop)
+            stitcher = Stitcher(self.frame)
             parts = [stitcher.add(index.start[i], index.length[i], next(windows)) for i in numbers]
             recordings[index.recordings[recording]] = np.concatenate([*parts, stitcher.take()], -1)
         return self.as_scores(recordings, views, index.durations)

@@ -74,7 +74,7 @@ def load_weights(path: Path, kind: str, schema: type[Description]) -> tuple[Desc
             if int(metadata["version"]) > FORMAT_VERSION:
                 raise InputError(f"{path}: written by a newer sedlib; upgrade to read it")
             return schema.model_validate_json(metadata["about"]), {
-                key: file.get_tensor(key) for key in file.keys()
+                key: file.get_tensor(key) for key in file.offset_keys()
             }
     except (safetensors.SafetensorError, ValidationError, KeyError, ValueError) as error:
         raise InputError(f"{path}: not a sedlib {kind} file, or a damaged one ({error})") from None

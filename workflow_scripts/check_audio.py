@@ -8,9 +8,9 @@ from sedlib.files import write_table
 from sedlib.pipeline.job import data_settings, run
 
 
-def main(name: str, clips: Path) -> None:
+def main(name: str, channel: int | None, clips: Path) -> None:
     data = data_settings()
-    durations, findings = check_audio(resolve_set(data, name), data)
+    durations, findings = check_audio(resolve_set(data, name), data, channel=channel)
     findings.raise_errors()
     write_table(clips, ["filename", "duration"], durations.items())
 

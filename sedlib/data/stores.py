@@ -54,7 +54,7 @@ class Index:
     def cut_labels(self, labels: Labels) -> Labels:
         """Each window's labels: its own entry if it has one, else its part of the recording's."""
         windows: Labels = {}
-        current, events, times = -1, (), np.empty((0, 2))
+        current, times = -1, np.empty((0, 2))
         for name, (recording, start, end) in zip(self.names, self.spans(), strict=True):
             if name in labels:
                 windows[name] = labels[name]

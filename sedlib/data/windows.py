@@ -54,7 +54,8 @@ class Stitcher:
     def __init__(self, frame: int) -> None:
         self.frame = frame  # in samples
         self.first = 0  # the earliest frame that a later window may still change
-        self.total, self.weight = np.zeros(0), np.zeros(0)
+        self.total: np.ndarray = np.zeros(0)
+        self.weight: np.ndarray = np.zeros(0)
 
     def add(self, start: int, length: int, scores: np.ndarray) -> np.ndarray:
         """Take the next window's (..., frames) scores, and return the frames that are now final."""

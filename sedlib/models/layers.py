@@ -26,7 +26,7 @@ class NormReluPool(nn.Module):
 
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:
         x = x.contiguous()
-        fused = x.is_cpu and x.dtype == torch.float32 and (self.training or not x.requires_grad)
+        fused = x.is_cpu and x.dtype != torch.float64 and (self.training or not x.requires_grad)
         mean, variance = self.running_mean, self.running_var
         if self.training:
             mean, variance = (cpu_norm.moments if fused else moments)(x, frames)

@@ -21,12 +21,12 @@ def reverse(x: Tensor, frames: Tensor) -> Tensor:
 
 def run(gru: nn.GRU, x: Tensor) -> Tensor:
     x = x.transpose(0, 1)
-    if x.is_cpu and x.dtype == torch.float32:
+    if x.is_cpu and x.dtype != torch.float64:
         for w_input, w_state, b_input, b_state in gru.all_weights:  # type: ignore[misc]
-            x = cpu_gru.Recurrence.apply(F.linear(x.contiguous(), w_input, b_input), w_state, b_state)
+            x = cpu_gru.Recurrence.apply(F.linear(x.contiguous(), w_input, b_input).float(), w_state, b_state)
         return x.transpose(0, 1)
     with torch.autocast(x.device.type, enabled=False):  # cuDNN would use float16, where gradients underflow
-        return gru(x.to(gru.weight_ih_l0.dtype).contiguous())[0].transpose(0, 1)
+        return gru(x.to(next(gru.parameters()).dtype).contiguous())[0].transpose(0, 1)
 
 
 class TwoWayGru(nn.Module):
@@ -70,8 +70,9 @@ def prefixes(gru: nn.GRU, x: Tensor, contexts: Collection[int]) -> Iterator[tupl
     (clips, frames, _), margin = x.shape, max(contexts) // 2
     starts = frames + margin - min(contexts) // 2
     x = F.pad(x, (0, 0, margin, 2 * margin)).transpose(0, 1).contiguous()
-    projected = F.linear(x, gru.weight_ih_l0, gru.bias_ih_l0)
-    states = [gru.weight_ih_l0.new_zeros(starts * clips, gru.hidden_size) for _ in range(gru.num_layers)]
+    weight, _, bias, *_ = gru.parameters()
+    projected = F.linear(x, weight, bias)
+    states = [weight.new_zeros(starts * clips, gru.hidden_size) for _ in range(gru.num_layers)]
     for length in range(1, max(contexts) + 1):
         inputs = projected[length - 1 : length - 1 + starts].flatten(0, 1)
         for layer, (w_input, w_state, b_input, b_state) in enumerate(gru.all_weights):  # type: ignore[misc]

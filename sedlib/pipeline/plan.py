@@ -1,11 +1,14 @@
 """Every stage and system that a config and its data allow."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from sedlib.config.data import SetSettings
 from sedlib.config.settings import Config
 from sedlib.config.training import Recipe, SystemSettings
 from sedlib.data.corpus import resolve_sets
+from sedlib.data.dataset import Dataset
 from sedlib.data.demo import demo_data
 from sedlib.errors import InputError
 from sedlib.pipeline import first_paper, layout
@@ -28,7 +31,7 @@ class Plan:
         self.data = demo_data(layout.DEMO, config.demo) if self.is_demo else config.data
         self.datasets = {} if self.is_demo else resolve_sets(config.data)
         """Empty for the demo, whose files may not exist yet."""
-        described = self.datasets or self.data.sets
+        described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         self.sets = {
             name: SetInfo(name, one.role, one.kind, one.origin) for name, one in sorted(described.items())
         }

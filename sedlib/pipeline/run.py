@@ -31,7 +31,7 @@ SCRIPTS = WORKFLOW / "workflow_scripts"
 
 class Run:
     def __init__(self, overrides: Mapping[str, Any], in_job: bool, own_python: bool) -> None:
-        """A cluster job reads the Snakefile again; `in_job` keeps it to the config that the run began with."""
+        """A cluster job reads the Snakefile again; `in_job` keeps it to the run's first config."""
         with without_traceback():
             path = Path("config.yaml") if Path("config.yaml").exists() else WORKFLOW / "config.yaml"
             self.config = (
@@ -50,6 +50,8 @@ class Run:
         os.environ.update(
             SEDLIB_PYTHON=sys.executable if own_python else "python", SEDLIB_SCRIPTS=str(SCRIPTS)
         )
+        # Keep freed memory in the process, or each step's tensors are faulted in anew.
+        os.environ.update(MALLOC_MMAP_THRESHOLD_=str(1 << 30), MALLOC_TRIM_THRESHOLD_=str(1 << 30))
         if self.config.compute.gpus == 0:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if PACKAGE.parent == WORKFLOW:

@@ -89,7 +89,7 @@ class Member(nn.Module):
 
     def update(self, draw: Draw, length: int) -> None:
         batch = self.augmenter.apply(draw, length)
-        with reduced_precision(self.device):
+        with reduced_precision(self.device, training=True):
             loss = self.objective(batch)
         self.optimiser.minimise(loss)
         self.loss += loss.detach()

@@ -112,6 +112,17 @@ def test_the_cpu_kernels_give_the_outputs_and_gradients_of_plain_pytorch(variant
     torch.testing.assert_close(*results, atol=3e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("pool", [1, 2, 3])
+def test_the_norm_kernel_reads_and_rounds_bfloat16(pool):
+    torch.manual_seed(0)
+    x, weight = torch.randn(3, 30, 7, 20).bfloat16(), torch.randn(3, 30, 7 // pool, 20).bfloat16()
+    results = []
+    for given in x.clone().requires_grad_(), x.float().requires_grad_():
+        y = NormReluPool(20, pool)(given, FRAMES)
+        results.append([y.bfloat16(), torch.autograd.grad(y, given, weight.to(y.dtype))[0].bfloat16()])
+    torch.testing.assert_close(*results)
+
+
 def test_masked_norm_is_batch_norm_over_the_valid_frames():
     torch.manual_seed(0)
     x, mask = 5 + torch.randn(3, 30, 4, 6), valid(FRAMES, 30)

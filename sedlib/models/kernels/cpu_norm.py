@@ -4,13 +4,35 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
+from numba import njit, types
+from numba.extending import overload
 from torch import Tensor
 
 kernel = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 # Arrays are (clips, frames, bands * channels). Per-channel factors come tiled over the bands,
-# so that every inner loop runs over one long, contiguous row.
+# so that every inner loop runs over one long, contiguous row. bfloat16 comes as uint16.
+
+
+def load(row: np.ndarray, i: int) -> np.float32:
+    """row[i] as float32."""
+    return np.uint32(np.uint32(row[i]) << np.uint32(16)).view(np.float32)
+
+
+def store(row: np.ndarray, i: int, value: np.float32) -> None:
+    row[i] = np.uint32(np.float32(value).view(np.uint32) + np.uint32(0x8000)) >> np.uint32(16)
+
+
+def load_float(row: np.ndarray, i: int) -> np.float32:
+    return row[i]
+
+
+def store_float(row: np.ndarray, i: int, value: np.float32) -> None:
+    row[i] = value
+
+
+overload(load, strict=False)(lambda row, i: load_float if row.dtype == types.float32 else load)
+overload(store, strict=False)(lambda row, i, value: store_float if row.dtype == types.float32 else store)
 
 
 @kernel
@@ -21,7 +43,7 @@ def _sums(x: np.ndarray, frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
         for t in range(frames[clip]):
             row = x[clip, t]
             for i in range(len(row)):
-                value = row[i] - centre[i]
+                value = load(row, i) - centre[i]
                 total[i] += value
                 squares[i] += value * value
     return sums
@@ -37,24 +59,25 @@ def _activate(
     y: np.ndarray,
     picked: np.ndarray,
 ) -> None:
-    """y and picked are (clips, frames, pooled bands, channels); picked notes which band won its pool."""
-    channels = y.shape[3]
-    normed = np.empty(x.shape[2], np.float32)
+    """`picked` (clips, frames, pooled bands, channels) notes which band won its pool; -1 if ReLU did."""
+    bands, channels = picked.shape[2:]
+    normed, best = np.empty(x.shape[2], np.float32), np.empty(y.shape[2], np.float32)
     for clip in range(len(x)):
         y[clip, frames[clip] :] = 0
         for t in range(frames[clip]):
-            row, out, won = x[clip, t], y[clip, t], picked[clip, t]
+            row, out, won = x[clip, t], y[clip, t], picked[clip, t].ravel()
             for i in range(len(row)):
-                normed[i] = row[i] * scale[i] + shift[i]
-            for band in range(len(out)):
-                for c in range(channels):
-                    out[band, c], won[band, c] = 0, -1
-                for k in range(pool):
-                    first = np.uint64((band * pool + k) * channels)
-                    for c in range(channels):
-                        value = normed[first + np.uint64(c)]
-                        won[band, c] = k if value > out[band, c] else won[band, c]
-                        out[band, c] = max(value, out[band, c])
+                normed[i] = load(row, i) * scale[i] + shift[i]
+            best[:], won[:] = 0, -1
+            for k in range(pool):
+                for band in range(bands):
+                    source, target = np.uint64((band * pool + k) * channels), np.uint64(band * channels)
+                    for c in range(np.uint64(channels)):
+                        value, so_far = normed[source + c], best[target + c]
+                        won[target + c] = k if value > so_far else won[target + c]
+                        best[target + c] = max(value, so_far)
+            for i in range(len(out)):
+                store(out, i, best[i])
 
 
 @kernel
@@ -68,22 +91,24 @@ def _unpool(
     dx: np.ndarray,
 ) -> np.ndarray:
     """Route dy to the winners in dx, and sum it alone and times the centred input."""
-    channels = dy.shape[3]
-    sums = np.zeros((len(x), 2, x.shape[2]), np.float32)
+    bands, channels = picked.shape[2:]
+    sums, routed = np.zeros((len(x), 2, x.shape[2]), np.float32), np.empty(dy.shape[2], dy.dtype)
     for clip in range(len(x)):
         dx[clip, frames[clip] :] = 0
         total, moment = sums[clip, 0], sums[clip, 1]
         for t in range(frames[clip]):
-            row, out, given, won = x[clip, t], dx[clip, t], dy[clip, t], picked[clip, t]
-            out[len(given) * pool * channels :] = 0
-            for band in range(len(given)):
-                for k in range(pool):
-                    first = np.uint64((band * pool + k) * channels)
-                    for c in range(channels):
-                        out[first + np.uint64(c)] = given[band, c] * np.float32(won[band, c] == k)
+            row, out, given, won = x[clip, t], dx[clip, t], dy[clip, t], picked[clip, t].ravel()
+            out[len(given) * pool :] = 0
+            for k in range(pool):
+                for i in range(len(given)):
+                    routed[i] = given[i] * (won[i] == k)
+                for band in range(bands):
+                    source, target = np.uint64(band * channels), np.uint64((band * pool + k) * channels)
+                    for c in range(np.uint64(channels)):
+                        out[target + c] = routed[source + c]
             for i in range(len(row)):
-                total[i] += out[i]
-                moment[i] += out[i] * (row[i] - mean[i])
+                total[i] += load(out, i)
+                moment[i] += load(out, i) * (load(row, i) - mean[i])
     return sums
 
 
@@ -101,11 +126,11 @@ def _combine(
         for t in range(frames[clip]):
             row, out = x[clip, t], dx[clip, t]
             for i in range(len(row)):
-                out[i] = a[i] * out[i] + b[i] * (row[i] - mean[i]) + c[i]
+                store(out, i, a[i] * load(out, i) + b[i] * (load(row, i) - mean[i]) + c[i])
 
 
 def rows(x: Tensor) -> np.ndarray:
-    return x.detach().flatten(2).numpy()
+    return x.detach().flatten(2).view(torch.uint16 if x.dtype == torch.bfloat16 else x.dtype).numpy()
 
 
 def tiled(factor: Tensor, x: Tensor) -> np.ndarray:
@@ -120,7 +145,7 @@ def averaged(sums: np.ndarray, x: Tensor, frames: Tensor) -> Tensor:
 
 def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
     """Each channel's mean and variance over the valid frames of (clips, frames, bands, channels)."""
-    centre = x.detach()[:, 0].mean((0, 1))  # near the mean, so that the squares lose no precision
+    centre = x.detach()[:, 0].float().mean((0, 1))  # near the mean, so that the squares lose no precision
     offset, squares = averaged(_sums(rows(x), frames.numpy(), tiled(centre, x)), x, frames)
     return centre + offset, (squares - offset**2).clamp(min=0)
 
@@ -143,7 +168,7 @@ class NormReluPool(torch.autograd.Function):
         y = x.new_empty(*x.shape[:2], x.shape[2] // pool, x.shape[3])
         picked = np.empty(y.shape, np.int8)
         _activate(
-            rows(x), frames.numpy(), tiled(scale, x), tiled(bias - mean * scale, x), pool, y.numpy(), picked
+            rows(x), frames.numpy(), tiled(scale, x), tiled(bias - mean * scale, x), pool, rows(y), picked
         )
         ctx.save_for_backward(x, frames, scale, mean, inverse_std)
         ctx.picked, ctx.pool = picked, pool
@@ -154,7 +179,7 @@ class NormReluPool(torch.autograd.Function):
         x, frames, scale, mean, inverse_std = ctx.saved_tensors
         dx, count = torch.empty_like(x), frames.sum() * x.shape[2]
         sums = _unpool(
-            dy.contiguous().numpy(), ctx.picked, rows(x), frames.numpy(), tiled(mean, x), ctx.pool, rows(dx)
+            rows(dy.contiguous()), ctx.picked, rows(x), frames.numpy(), tiled(mean, x), ctx.pool, rows(dx)
         )
         gradient, moment = averaged(sums, x, frames)
         slope = -scale * moment * inverse_std**2

@@ -1,0 +1,20 @@
+# Real recordings without a GPU: the first paper's stages with small networks, within an hour on two cores.
+features: {hop_seconds: 0.04, bands: 64}
+fbcrnn:
+  members: [2, 2, 2, 2]
+  <<: &short
+    steps: 2500
+    learning_rate: 0.003
+    warmup_share: 0.05
+    drop_share: 0.75
+    validations: 5
+    repeats: {weak: 6, synthetic: 2, strong: 6}
+    augmentation: {longest_mixture: 1.2}
+  network: &small {conv2d: [16, 32, 48, 64], pool: [2, 2, 2, 2], conv1d: [96], gru: 64, gru_layers: 1, classifier: 64}
+tcsed:
+  <<: *short
+  steps: 1500
+  network: {<<: *small, transformer_blocks: 1, heads: 2, head_size: 32}
+pseudo_labels: &grid
+  context_seconds: [0.2, 0.44, 0.84]
+tuning: *grid
