@@ -93,6 +93,8 @@ class System:
     front_end: str = "default"
     rounds: tuple[str, ...] = field(default=())
     """The systems of the training rounds that led to this one, in order."""
+    notes: tuple[str, ...] = ()
+    """What a reader of its scores should know, such as which sets stood in for others."""
 
     @property
     def searched(self) -> dict:
