@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from sedlib.config.section import Section
 from sedlib.data.scores import Scores
 from sedlib.data.stores import Store
-from sedlib.data.windows import Stitcher, window_length
+from sedlib.data.windows import Stitcher, Window, window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.features import pad
 from sedlib.hardware import BATCH_FRAMES, reduced_precision
@@ -72,6 +72,10 @@ class Ensemble(nn.Module):
     @property
     def frame_seconds(self) -> float:
         return self.frame / self.front_end.rate
+
+    def score_audio(self, windows: Iterable[Window], views: Sequence[str]) -> Iterator[np.ndarray]:
+        """From each window's samples to its (views, classes, frames) scores."""
+        return self.score_windows(((self.front_end.extract(one.samples), one.peak) for one in windows), views)
 
     def score_windows(
         self,
