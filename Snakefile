@@ -8,6 +8,7 @@ include: "rules/tuning.smk"
 include: "rules/pseudo_labels.smk"
 include: "rules/evaluation.smk"
 include: "rules/targets.smk"
+include: "rules/messages.smk"
 
 
 rule all:

@@ -5,36 +5,31 @@ import re
 
 from snakemake.settings.types import DeploymentMethod
 
+from sedlib.errors import without_traceback
 from sedlib.pipeline import layout
-from sedlib.pipeline.run import Run, command, files, has_official_extra, spec
+from sedlib.pipeline.calls import command, files, spec
+from sedlib.pipeline.run import Run, has_official_extra
 
-RUN = Run(
-    config,
-    in_job=workflow.remote_exec,
-    own_python=DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method,
-)
+with without_traceback():
+    RUN = Run(
+        config,
+        cores=workflow.global_resources.get("_cores").value,
+        gpus=workflow.global_resources.get("gpu").value,
+        in_job=workflow.remote_exec,
+    )
+RUN.export(own_python=DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method)
+if RUN.gpus and not workflow.remote_exec:
+    workflow.register_resource("gpu", RUN.gpus)
+
 CONFIG, PLAN = RUN.config, RUN.plan
 ENVIRONMENT = str(layout.WORKFLOW / "envs" / "sedlib.yaml")
-CORES = workflow.global_resources.get("_cores").value or 1
-if workflow.global_resources.get("gpu").value is None and workflow.local_exec:
-    workflow.register_resource("gpu", max(1, RUN.gpus))
-GPUS = min(RUN.gpus, workflow.global_resources.get("gpu").value or RUN.gpus)
-GPU = int(GPUS > 0)
+GPU = min(1, RUN.gpus)
 
 
 wildcard_constraints:
     name="|".join(map(re.escape, PLAN.sets)),
     system="|".join(map(re.escape, PLAN.systems)),
     front_end="|".join(PLAN.front_ends),
-
-
-onstart:
-    RUN.announce()
-
-
-def threads_among(jobs):
-    """The threads for each of so many jobs that can run at the same time."""
-    return min(4, max(1, CORES // GPUS)) if GPUS else min(16, max(1, CORES // jobs))
 
 
 def system_of(wildcards):

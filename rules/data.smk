@@ -2,6 +2,8 @@
 
 
 rule demo_sounds:
+    input:
+        layout.RECORDS,
     output:
         tables=[str(layout.DEMO / one.labels) for one in PLAN.data.sets.values() if PLAN.is_demo],
         truths=[str(path) for path in PLAN.truths.values() if PLAN.is_demo],
@@ -20,7 +22,7 @@ rule demo_sounds:
 
 rule check_audio:
     input:
-        lambda w: rules.demo_sounds.output.tables if PLAN.is_demo else [],
+        lambda w: rules.demo_sounds.output.tables if PLAN.is_demo else layout.RECORDS,
     output:
         clips=layout.of_set("{name}", "clips.tsv"),
     log:

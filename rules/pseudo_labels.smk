@@ -13,7 +13,7 @@ rule pseudo_label:
         "results/logs/{system}/label_{name}.log",
     conda:
         ENVIRONMENT
-    threads: threads_among(2)
+    threads: RUN.threads(2)
     resources:
         gpu=GPU,
     params:

@@ -1,7 +1,7 @@
 # One rule for each pack of members. No parameter names the pack, so regrouping members reruns nothing.
 
 for stage in PLAN.stages.values():
-    packs = stage.packs(GPUS, CONFIG.compute.pack)
+    packs = stage.packs(RUN.gpus, CONFIG.compute.pack)
     training = spec(
         "train",
         modules=stage.method.modules,
@@ -31,9 +31,11 @@ for stage in PLAN.stages.values():
             priority: 1
             conda:
                 ENVIRONMENT
-            threads: threads_among(len(packs) * stage.abreast)
+            threads: RUN.threads(len(packs) * stage.abreast)
             resources:
                 gpu=GPU,
+                mem_mb=lambda w, attempt: 8000 * min(attempt, 2),
+                runtime=240,
             params:
                 spec=lambda w, training=training: training,
                 files=files,

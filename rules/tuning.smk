@@ -11,7 +11,7 @@ rule score:
         "results/logs/{system}/score_{name}.log",
     conda:
         ENVIRONMENT
-    threads: threads_among(2)
+    threads: RUN.threads(2)
     resources:
         gpu=GPU,
     params:

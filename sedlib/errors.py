@@ -1,5 +1,6 @@
 """The one error that users see."""
 
+import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,5 +16,7 @@ def without_traceback() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        advice = ". The disk is full: free some space and run again; finished work is kept." if full else ""
+        print(f"error: {error}{advice}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -9,6 +9,7 @@ import typer
 from sedlib.errors import InputError
 
 ELSEWHERE = ("--configfile", "--directory", "-d", "--help", "-h")
+ONLY_LOOK = {"-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--summary", "-S", "--lint"}
 TAKE_FILES = {"--forcerun", "-R", "--until", "-U", "--omit-from", "-O", "--prioritize", "-P", "--report"}
 TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
 
@@ -16,16 +17,19 @@ TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
 def run(context: typer.Context) -> None:
     """Train, tune and score: sedlib run [TARGET...] [Snakemake's options]."""
     from sedlib.pipeline.layout import WORKFLOW
+    from sedlib.pipeline.recovery import recover
 
     if not Path("config.yaml").exists() and not any(word.startswith(ELSEWHERE) for word in context.args):
         raise InputError(f"{Path.cwd()} has no config.yaml; `sedlib init DIR` makes a project")
+    if not ONLY_LOOK.intersection(context.args):
+        recover()
     snakemake = [
         sys.executable,
         "-m",
         "snakemake",
         *targets_first(context.args),
         "--snakefile",
-        WORKFLOW / "Snakefile",
+        str(WORKFLOW / "Snakefile"),
     ]
     os.execv(sys.executable, snakemake)
 

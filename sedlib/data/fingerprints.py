@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +16,7 @@ def digests(paths: Iterable[Path], cache: Path) -> dict[Path, str]:
     stamps = {path: _stamp(path) for path in paths}
     known = _load(cache)
     if unknown := {stamp: path for path, stamp in stamps.items() if stamp not in known}:
-        with ThreadPoolExecutor() as pool:
+        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", 8))) as pool:
             known |= dict(zip(unknown, pool.map(_digest, unknown.values()), strict=True))
         # Read again to keep what other jobs stored meanwhile. A lost entry only costs its hashing.
         write_text(cache, json.dumps(_load(cache) | known))

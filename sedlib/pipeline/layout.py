@@ -5,10 +5,13 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parent
 """The folder of the Snakefile: inside the package when installed, else the checkout."""
+SCRIPTS = WORKFLOW / "workflow_scripts"
 
 STATE = Path(".sedlib")
 """What Snakemake must not delete."""
 DIGESTS, MEMBER_CACHE, LOCKS = STATE / "digests.json", STATE / "members", STATE / "locks"
+RECORDS = ".snakemake/sedlib"
+"""Is made anew when Snakemake's record of the settings is lost, so that no result passes for current."""
 DEMO = Path("demo_data")
 CLASSES = "results/data/classes.json"
 PSEUDO_LABEL_QUALITY = "results/pseudo_labels/quality.tsv"

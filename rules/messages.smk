@@ -1,0 +1,36 @@
+# What a run says before and after its jobs.
+
+import atexit
+
+from sedlib.errors import InputError
+from sedlib.pipeline import messages
+from sedlib.pipeline.recovery import pass_on_sigterm
+from sedlib.progress import say
+
+
+onstart:
+    with without_traceback():
+        if workflow.non_local_exec and not CONFIG.compute.cluster:
+            raise InputError("on a cluster, set `compute: {cluster: true}` in config.yaml")
+    pass_on_sigterm()
+    say(RUN.notes())
+    say(messages.explain(workflow.dag))
+
+
+@atexit.register
+def last_words():
+    """Snakemake's own hooks are silent in a dry run and when there is nothing to do."""
+    if workflow.scheduler is None or not workflow.is_main_process:
+        return
+    unfinished = list(workflow.dag.needrun_jobs())
+    if workflow.dryrun:
+        say(RUN.notes())
+        say(messages.explain(workflow.dag))
+    elif unfinished:
+        say(messages.failures((log for job in unfinished for log in job.log), RUN.started))
+    else:
+        say(
+            messages.summarise(
+                path for job in workflow.dag.targetjobs if not job.output for path in job.input
+            )
+        )
