@@ -4,9 +4,11 @@ import typer
 
 from sedlib.cli.check import check
 from sedlib.cli.convert import convert
+from sedlib.cli.detect import detect, rethreshold
 from sedlib.cli.evaluate import evaluate
 from sedlib.cli.export_scores import export_scores
 from sedlib.cli.init import init
+from sedlib.cli.review import plot, snippets
 from sedlib.cli.run import run
 from sedlib.cli.synthesize import synthesize
 from sedlib.errors import without_traceback
@@ -22,6 +24,10 @@ def sedlib() -> None:
 app.command()(init)
 app.command()(check)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
+app.command()(detect)
+app.command()(rethreshold)
+app.command()(plot)
+app.command()(snippets)
 app.command()(convert)
 app.command()(synthesize)
 app.command()(evaluate)

@@ -1,0 +1,135 @@
+"""`sedlib detect` and `sedlib rethreshold`: events from recordings, or from their stored scores."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from sedlib.errors import InputError
+from sedlib.progress import say
+
+if TYPE_CHECKING:
+    from sedlib.detection.batch import Batch
+    from sedlib.detection.output import Output
+    from sedlib.detection.recordings import Channel
+    from sedlib.detector import Detector
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A detector.sed, or the system's folder with it.")]
+Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
+Target = Annotated[
+    str | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="A file, or a folder (OUT/) for a file per recording. Default: standard output.",
+    ),
+]
+Format = Annotated[Literal["dcase", "raven", "audacity"], Option(help="The format to write.")]
+Thresholds = Annotated[
+    list[str] | None,
+    Option(metavar="[CLASS=]VALUE", help="Replace the tuned threshold of all classes or one. Repeatable."),
+]
+FalseAlarms = Annotated[
+    float | None,
+    Option(metavar="N", help="Use thresholds that gave at most N false alarms an hour on validation."),
+]
+ChannelName = Annotated[
+    str | None, Option(metavar="N|mean", help="Counted from 1. Default: as the detector was trained.")
+]
+
+
+def detect(
+    model: Model,
+    audio: Audio,
+    output: Target = None,
+    format: Format = "dcase",
+    scores: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the scores, for rethreshold and evaluate.")
+    ] = None,
+    threshold: Thresholds = None,
+    false_alarms_per_hour: FalseAlarms = None,
+    channel: ChannelName = None,
+) -> None:
+    """Find events in recordings. Run it again to resume."""
+    from sedlib.detection.recordings import find_recordings
+
+    recordings = find_recordings(audio)
+    if scores and output and Path(output).resolve().is_relative_to(scores.resolve()):
+        raise InputError(f"{output}: lies in {scores}, which may hold nothing but scores")
+
+    from sedlib.detection.batch import detect_all
+    from sedlib.detection.journal import Journal
+    from sedlib.detection.output import Output
+    from sedlib.detection.tables import ScoreFolder
+    from sedlib.detector import Detector
+
+    detector = Detector.load(model)
+    thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
+    destination = Output(output, format, recordings, detector.band)
+    folder = ScoreFolder(scores, detector.classes) if scores else None
+    if folder:
+        folder.require_free(recordings)
+    journal = Journal.beside(scores) if scores and output is None else destination.journal
+    _finish(
+        detect_all(detector, recordings, thresholds, parse_channel(channel), journal, folder), destination
+    )
+
+
+def rethreshold(
+    model: Model,
+    scores: Annotated[Path, Argument(metavar="SCORES", help="The folder that `detect --scores` wrote.")],
+    output: Target = None,
+    format: Format = "dcase",
+    threshold: Thresholds = None,
+    false_alarms_per_hour: FalseAlarms = None,
+) -> None:
+    """Find events in stored scores, with other thresholds and without the audio."""
+    from sedlib.detection.batch import Batch
+    from sedlib.detection.output import Output
+    from sedlib.detection.tables import ScoreFolder
+    from sedlib.detector import Detector
+    from sedlib.progress import track
+
+    detector = Detector.load(model, "cpu")
+    batch = Batch(parse_thresholds(detector, threshold, false_alarms_per_hour))
+    folder = ScoreFolder(scores, detector.classes)
+    tables = folder.tables()
+    destination = Output(output, format, tables, detector.band)
+    for name in track(list(tables), "score tables"):
+        batch.add(name, folder.read(tables[name]))
+    _finish(batch, destination)
+
+
+def _finish(batch: "Batch", output: "Output") -> None:
+    if not batch.results:
+        raise InputError("no file could be read, so nothing was written")
+    output.write(batch.results, batch.failed)
+    events = sum(len(result.events) for result in batch.results.values())
+    say(f"Recordings: {len(batch.results):,} done, {len(batch.failed):,} failed. Events: {events:,}.")
+    if batch.failed:
+        raise Exit(1)
+
+
+def parse_channel(text: str | None) -> "Channel":
+    if text is None or text == "mean":
+        return "mean" if text else None
+    if not text.isdecimal():
+        raise InputError(f"--channel {text}: expected a number counted from 1, or mean")
+    return int(text)
+
+
+def parse_thresholds(
+    detector: "Detector", words: list[str] | None, false_alarms_per_hour: float | None
+) -> dict[str, float]:
+    """A class's own value wins over one for all classes, in whichever order they come."""
+    from sedlib.detection.thresholds import choose_thresholds
+
+    given: dict[str, float] = {}
+    for word in sorted(words or (), key=lambda word: "=" in word):
+        label, equals, number = word.rpartition("=")
+        try:
+            given |= dict.fromkeys([label] if equals else detector.classes, float(number))
+        except ValueError:
+            raise InputError(f"--threshold {word}: expected a number, or CLASS=number") from None
+    return choose_thresholds(detector.tuning, given or None, false_alarms_per_hour)

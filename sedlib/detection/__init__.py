@@ -1,0 +1,1 @@
+"""What surrounds a detector: recordings in, events, tables, plots and snippets out."""
