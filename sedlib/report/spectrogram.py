@@ -43,5 +43,6 @@ def _power(mono: np.ndarray, length: int) -> np.ndarray:
     padded = np.pad(mono - (mono.mean() if len(mono) else 0), length // 2)
     hop = int(np.clip(len(mono) // COLUMNS, length // 8, length // 2))
     frames, taper = sliding_window_view(padded, length)[::hop], np.hanning(length)
-    columns = np.array_split(frames, min(COLUMNS, len(frames)))
+    edges = np.linspace(0, len(frames), min(COLUMNS, len(frames)) + 1).round().astype(int)
+    columns = np.split(frames, edges[1:-1])
     return np.stack([np.abs(np.fft.rfft(column * taper)).max(0) ** 2 for column in columns], 1)
