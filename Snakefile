@@ -7,6 +7,7 @@ include: "rules/training.smk"
 include: "rules/tuning.smk"
 include: "rules/pseudo_labels.smk"
 include: "rules/evaluation.smk"
+include: "rules/report.smk"
 include: "rules/targets.smk"
 include: "rules/messages.smk"
 

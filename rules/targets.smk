@@ -3,7 +3,8 @@
 
 def results_of(system):
     per_set = [f"{name}/{file}" for name in PLAN.reported for file in ("events.tsv", "scores.h5")]
-    results = [layout.of_system(system, file) for file in ["detector.sed", "metrics.json", *per_set]]
+    own = ["detector.sed", "metrics.json", "report.html"]
+    results = [layout.of_system(system, file) for file in own + per_set]
     return results + [layout.PSEUDO_LABEL_QUALITY] * (bool(JUDGED) and system == "tcsed_ensemble")
 
 

@@ -1,0 +1,50 @@
+"""How a system came about: its networks' histories, and what each round of training gained."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from safetensors import safe_open
+
+from sedlib.config.section import Section
+from sedlib.decoding.choices import Tuning
+
+History = list[dict[str, float]]
+"""The step, loss, validation figure and seconds so far, at each validation."""
+
+
+class Round(Section):
+    name: str
+    networks: int
+    pseudo_labels: bool
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    histories: dict[str, History]
+    """By member."""
+
+    @property
+    def seconds(self) -> float:
+        return sum(history[-1]["seconds"] for history in self.histories.values())
+
+
+def read_stages(members: Iterable[Path]) -> list[Stage]:
+    """Reads only the files' headers, which needs no torch. A member's folder is its stage."""
+    stages: dict[str, dict[str, History]] = {}
+    for path in members:
+        with safe_open(path, "numpy") as file:
+            if history := json.loads(file.metadata()["about"])["history"]:
+                stages.setdefault(path.parent.name, {})[path.stem] = history
+    return [Stage(name, histories) for name, histories in stages.items()]
+
+
+def validation_means(tuning: Tuning) -> dict[str, float]:
+    """Each criterion's mean over the classes for which validation could measure it."""
+    values = {criterion: [one.value for one in own.values()] for criterion, own in tuning.choices.items()}
+    values["tag_f1"] = list(tuning.tag_f1.values())
+    known = {criterion: [one for one in own if one is not None] for criterion, own in values.items()}
+    return {criterion: fmean(own) for criterion, own in known.items() if own}

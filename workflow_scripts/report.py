@@ -1,0 +1,68 @@
+"""Write a system's report."""
+
+import json
+from pathlib import Path
+
+from sedlib.config.audio import AudioSettings, FeatureSettings
+from sedlib.decoding.choices import Tuning
+from sedlib.files import write_text
+from sedlib.pipeline.job import run
+from sedlib.pipeline.parts import SetInfo
+from sedlib.report.page import Report
+from sedlib.report.sets import ScoredSet, UsedSet
+from sedlib.report.training import Round, read_stages
+
+
+def main(
+    system: str,
+    preset: str,
+    seed: int,
+    notes: list[str],
+    audio_settings: AudioSettings,
+    feature_settings: FeatureSettings,
+    networks: int,
+    taggers: int,
+    tunes_on: str,
+    sets: list[SetInfo],
+    rounds: list[Round],
+    metrics: Path,
+    tuning: Path,
+    round_tunings: list[Path],
+    members: list[Path],
+    clips: list[Path],
+    findings: list[Path],
+    labels: list[Path],
+    events: list[Path],
+    scores: list[Path],
+    audio: list[Path],
+    report: Path,
+) -> None:
+    entries = json.loads(metrics.read_bytes())
+    used = [
+        UsedSet.read(one.name, one.role, one.kind, *paths)
+        for one, *paths in zip(sets, clips, findings, strict=True)
+    ]
+    scored = [
+        ScoredSet(name, entries[name], *paths)
+        for name, *paths in zip(entries, labels, events, scores, audio, strict=True)
+    ]
+    page = Report(
+        system=system,
+        preset=preset,
+        seed=seed,
+        notes=notes,
+        audio=audio_settings,
+        features=feature_settings,
+        networks=networks,
+        taggers=taggers,
+        tuning=Tuning.load(tuning),
+        tunes_on=tunes_on,
+        used=used,
+        scored=scored,
+        rounds=list(zip(rounds, map(Tuning.load, round_tunings), strict=True)),
+        stages=read_stages(members),
+    )
+    write_text(report, page.html())
+
+
+run(main)
