@@ -60,10 +60,12 @@ def detect(
 
     from sedlib.detection.batch import detect_all
     from sedlib.detection.journal import Journal
+    from sedlib.detection.memory import keep_freed_memory
     from sedlib.detection.output import Output
     from sedlib.detection.tables import ScoreFolder
     from sedlib.detector import Detector
 
+    keep_freed_memory()
     detector = Detector.load(model)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     destination = Output(output, format, recordings, detector.band)

@@ -38,7 +38,7 @@ def plot(
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     figure = plot_recording(detector, recording, thresholds, parse_channel(channel), start, end)
     save_plot(figure, output)
-    say("Drew {:g} to {:g} s in {}.".format(*figure.axes[0].get_xlim(), output))
+    say(f"Drew {start:g} to {figure.axes[0].get_xlim()[1]:g} s in {output}.")
 
 
 def snippets(
@@ -59,13 +59,15 @@ def snippets(
     if not (0 <= margin < math.inf and longest > 0):
         raise InputError("--margin must be 0 or more, and --longest above 0")
     faults: list[str] = []
-    labels = read_labels(events, faults=faults)
+    recordings = find_recordings(audio)
+    only = next(iter(recordings)) if len(recordings) == 1 else None  # an Audacity track names no recording
+    labels = read_labels(events, audio_name=only, faults=faults)
     if faults and not labels:
         raise InputError("\n".join(faults))
     for fault in faults:
         say(f"failed: {printable(fault)}")
     hits = select_hits(labels, classes or (), best)
-    missed = export_snippets(hits, find_recordings(audio), output, margin, longest)
+    missed = export_snippets(hits, recordings, output, margin, longest)
     say(f"Snippets: {len(hits) - missed:,} written, {missed:,} failed. They are listed in {output / INDEX}.")
     if missed or faults:
         raise Exit(1)

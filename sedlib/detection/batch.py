@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 from sedlib.data.audio import probe
@@ -58,19 +58,22 @@ def detect_all(
     streams = detector.scores((recordings[name] for name in pending), channel)
     for name, chunks in zip(track(pending, "recordings"), streams, strict=True):
         chunks = _with_progress(chunks, recordings[name])
-        if result := batch.add(name, scores.write(name, chunks) if scores else chunks):
+        result = batch.add(name, scores.write(name, chunks) if scores else chunks)
+        if result and keys[name] == digest(run, stamp(recordings[name])):  # not changed meanwhile
             events = [[event.onset, event.offset, event.label, event.score] for event in result.events]
             table = stamp(scores.path(name)) if scores else None
             journal.add(keys[name], {"events": events, "duration": result.duration, "table": table})
     batch.results = {name: batch.results[name] for name in recordings if name in batch.results}
-    for name in batch.failed if scores and batch.results else ():
-        scores.path(name).unlink(missing_ok=True)  # type: ignore[union-attr]  # an earlier run's
+    if scores and batch.results:
+        for name in batch.failed:
+            scores.path(name).unlink(missing_ok=True)  # an earlier run's
     return batch
 
 
 def _identity(detector: Detector) -> str:
     descriptions = (part.model_dump_json() for part in (detector.ensemble.card, detector.tuning))
-    return digest(version("sedlib-audio"), checksum(detector.ensemble.networks.state_dict()), *descriptions)
+    versions = [package.version for package in distributions(name="sedlib-audio")]
+    return digest(versions, checksum(detector.ensemble.networks.state_dict()), *descriptions)
 
 
 def _is_intact(entry: dict, table: Path) -> bool:

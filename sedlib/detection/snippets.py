@@ -47,7 +47,6 @@ def export_snippets(
         raise InputError(f"{folder}: exists already; name a new or empty folder")
     index, rows = Recordings(path.absolute() for path in recordings.values()), []
     for number, (name, event) in enumerate(track(hits, "snippets"), 1):
-        start = start_time(name)
         try:
             source = recordings.get(name) or _only(index.find(name, Path()), name)
             end = min(event.offset, event.onset + longest)
@@ -57,6 +56,7 @@ def export_snippets(
         except InputError as error:
             say(f"failed: {printable(str(error))}")
             continue
+        start = start_time(source.name)
         clock = start + timedelta(seconds=event.onset) if start else None
         when = f"{clock:%Y%m%dT%H%M%S}" if clock else f"{event.onset:.2f}s"
         snippet = f"{_safe(event.label)}/{number:05}_{_safe(PurePath(name).stem)}_at_{when}.wav"

@@ -38,7 +38,9 @@ def check_description(card: EnsembleCard, tuning: Tuning) -> None:
 
     classes = sorted(card.signature.classes)
     _require(CRITERION in tuning.choices, "it was not tuned to find events")
-    tables = [tuning.of(CRITERION), tuning.tag_thresholds, *([card.tag_thresholds] if card.taggers else [])]
+    tables: list[Mapping] = [tuning.of(CRITERION), tuning.tag_thresholds]
+    if card.taggers:
+        tables.append(card.tag_thresholds)
     _require(
         classes
         and all(sorted(table) == classes for table in tables)

@@ -1,0 +1,61 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from sedlib.data.records import Event
+from sedlib.data.scores import Scores
+from sedlib.decoding.choices import Choice, Median, Tuning
+from sedlib.decoding.decode import detect_events, process
+from sedlib.detection.chunks import Frames, chunk_of, find_events, needed_views, process_chunks
+
+CLASSES, HOP = ("c", "a", "b"), 0.02
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_chunks_decode_like_the_whole(seed):
+    rng = np.random.default_rng(seed)
+    choices = {
+        name: Choice(
+            view=rng.choice(["frames", "context_0.1", "tags"]),
+            filter=Median(seconds=rng.choice([0, 0.06, 0.3, 1.5])),
+            mask=rng.random() < 0.5,
+            threshold=rng.uniform(0.1, 0.8),
+        )
+        for name in CLASSES
+    }
+    tuning = Tuning(
+        hop_seconds=HOP, tag_thresholds=dict.fromkeys(CLASSES, 0.2), tag_f1={}, choices={"collar_f1": choices}
+    )
+    names, count = needed_views(tuning), int(rng.choice([1, 2, 30, 400, 900]))
+    raw = rng.random((len(names), 3, count), np.float32).repeat(rng.integers(1, 9), -1)[..., :count]
+    duration = (count - rng.choice([0, 0.4])) * HOP
+    views = {
+        n: Scores.on_grid(CLASSES, {"x": v}, HOP, {"x": duration}) for n, v in zip(names, raw, strict=True)
+    }
+
+    edges = [0, *sorted(rng.integers(count, size=rng.integers(80))), count]
+    pieces = [Frames(a, raw[..., a:b], duration if b == count else None) for a, b in pairwise(edges)]
+    chunks = list(process_chunks(pieces, CLASSES, tuning, HOP, size=rng.integers(1, 60)))
+
+    assert np.array_equal(
+        np.hstack([one.values for one in chunks]), process(views, tuning, "collar_f1").values
+    )
+    result = find_events(chunks, tuning.thresholds("collar_f1"))
+    assert result.events == detect_events(views, tuning)["x"].events
+    assert result.duration == duration
+
+
+def test_an_event_across_three_chunks_is_one():
+    def chunk(first, *values):
+        times = np.arange(first, first + len(values) + 1.0)
+        return chunk_of(["a"], times[:-1], times[1:], np.array([values], np.float32))
+
+    chunks = [chunk(0, 0, 1), chunk(2, 0.5), chunk(3, 0.75, 0), chunk(5, 1)]
+    assert find_events(chunks, {"a": 0.25}).events == (Event(1, 4, "a", 0.75), Event(5, 6, "a", 1))
+
+
+def test_chunks_come_before_the_recording_ends(detector):
+    pieces = iter([Frames(250 * i, np.zeros((2, 2, 250), np.float32)) for i in range(100)])
+    next(process_chunks(pieces, detector.classes, detector.tuning, HOP))
+    assert len(list(pieces)) > 80
