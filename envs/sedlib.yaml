@@ -1,4 +1,29 @@
+# micromamba create -f envs/sedlib.yaml, or `snakemake --sdm conda` to run each job in it.
+name: sedlib
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.12
+  - pytorch>=2.13
+  - filelock
+  - h5py
+  - jinja2
+  - matplotlib-base
+  - numba
+  - numpy
+  - pooch
+  - psutil
+  - pydantic>=2
+  - pysoundfile
+  - pyyaml
+  - rich
+  - safetensors
+  - scipy
+  - soxr-python
+  - typer
+  - pip
+  - pip:
+      - snakemake>=9.27 # not on conda-forge
+      - snakemake-executor-plugin-slurm
+      - tensorboard # conda-forge's wants another protobuf than its PyTorch

@@ -1,5 +1,5 @@
 # The plan, and what the other rule files share.
-# Every rule has two parameters: `spec`, its settings and the identity of its code, and `files`, its paths.
+# Rules have two parameters: `spec`, their settings and the identity of their code, and `files`, their paths.
 
 import re
 

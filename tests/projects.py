@@ -1,5 +1,6 @@
 """Projects in temporary folders, run as a user would."""
 
+import json
 import os
 import re
 import subprocess
@@ -53,6 +54,9 @@ class Project:
 
     def run(self, *arguments, **options):
         return self.sedlib("run", "--cores", "2", *arguments, **options)
+
+    def metrics(self, system="tcsed_ensemble"):
+        return json.loads((self.folder / "results" / system / "metrics.json").read_text())
 
     def planned(self, *arguments, **options):
         return jobs_in(self.run("-n", *arguments, **options))

@@ -17,6 +17,8 @@ MOST_FRAMES = 20_000
 class Compute(Section):
     """How the work is spread. Changing it reruns nothing."""
 
+    cluster: bool = False
+    """Whether jobs run on other machines. The SLURM profile sets it."""
     gpus: NonNegativeInt | None = None
     """GPUs to plan for. By default those that are visible."""
     pack: PositiveInt | None = None

@@ -1,0 +1,70 @@
+"""Planning, preparation and the start of training on DESED's tables, with stand-in audio."""
+
+import shutil
+import time
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+import soundfile
+from projects import Project
+
+from sedlib.data.labels import read_labels, write_labels
+from sedlib.data.records import Clip, Event
+
+pytestmark = pytest.mark.acceptance
+SYNTHETIC = {"train/synthetic21_train/soundscapes": 10_000, "train/synthetic20": 2_576}
+
+
+def stand_in_corpus(root, tables):
+    """30,426 clips of noise. A set's clips are links to one file, so that they take no room."""
+    shutil.copytree(tables, root / "metadata", copy_function=shutil.copyfile)
+    classes = sorted({tag for clip in read_labels(tables / "train/weak.tsv").values() for tag in clip.tags})
+    for path, count in SYNTHETIC.items():
+        events = (
+            tuple(Event(2 * k, 2 * k + 1, classes[(n + k) % 10]) for k in range(4)) for n in range(count)
+        )
+        write_labels(root / f"metadata/{path}.tsv", {f"{n}.wav": Clip(one) for n, one in enumerate(events)})
+    for seed, path in enumerate(
+        [*SYNTHETIC, "train/weak", "train/unlabel_in_domain", "validation/validation", "eval/public"]
+    ):
+        soundfile.write(
+            source := root / f"{seed}.wav", 0.1 * np.random.default_rng(seed).standard_normal(160_000), 16_000
+        )
+        (root / "audio" / path).mkdir(parents=True)
+        for name in read_labels(root / f"metadata/{path}.tsv"):
+            (root / "audio" / path / name).hardlink_to(source)
+
+
+def watch(process):
+    """The most private memory that each script had, in MB."""
+    peaks, parent = {}, psutil.Process(process.pid)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            for job in [parent, *parent.children(recursive=True)]:
+                memory, words = job.memory_info(), job.cmdline()
+                name = words[2].rpartition("/")[2] if words[1:2] == ["-P"] else "snakemake"
+                peaks[name] = max(peaks.get(name, 0), (memory.rss - memory.shared) // 10**6)
+        time.sleep(0.05)
+    return peaks
+
+
+def test_each_job_stays_under_4_gb(test_data, tmp_path):
+    stand_in_corpus(tmp_path / "desed", test_data / "desed/metadata")
+    settings = {"preset": "paper", "data": {"root": "desed"}}
+    project = Project(tmp_path).configure(settings)
+    for turn in "first", "second":
+        start, before = time.monotonic(), psutil.Process().cpu_times().children_user
+        assert sum(job.startswith("Train") for job in project.planned()) == 32
+        busy = psutil.Process().cpu_times().children_user - before
+        print(f"{turn} dry run: {time.monotonic() - start:.1f} s ({busy:.1f} s of CPU)")
+    project.configure(settings, {"fbcrnn": {"steps": 3, "validations": 1}})
+    with (tmp_path / "output.txt").open("w") as output:
+        process = project.start("run", "results/models/fbcrnn0/0.safetensors", stdout=output)
+    peaks = watch(process)
+    print("private memory, MB:", peaks)
+    assert process.returncode == 0, (tmp_path / "output.txt").read_text()[-4000:]
+    assert {"resample.py", "features.py", "train.py"} <= peaks.keys()
+    assert max(peaks.values()) < 4000
+    shutil.rmtree(tmp_path / "results")

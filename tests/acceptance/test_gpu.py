@@ -1,0 +1,38 @@
+"""The first paper on a GPU. SEDLIB_ESC10 is the folder of the ESC10-SED corpus."""
+
+import os
+
+import pytest
+import torch
+from projects import Project
+
+pytestmark = [pytest.mark.acceptance, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
+GPU = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0")}
+
+
+def test_the_demo_learns_in_packs(tmp_path):
+    project = Project(tmp_path).configure({"preset": "demo"})
+    assert "Using GPU" in project.run(environment=GPU)
+    assert project.metrics()["eval"]["collar_f1"] >= 0.6
+
+
+@pytest.mark.skipif("SEDLIB_ESC10" not in os.environ, reason="SEDLIB_ESC10 is not set")
+def test_one_fbcrnn_keeps_up_with_the_authors_code(tmp_path):
+    """pb_sed's mean over two seeds, at the same length of training, is PSDS1 .299, PSDS2 .483, collar F1 .392."""
+    fbcrnn = {
+        "members": [1],
+        "steps": 2711,
+        "warmup_share": 200 / 2711,
+        "drop_share": 2250 / 2711,
+        "validations": 1,
+        "repeats": {"weak": 12, "synthetic": 2},
+        "augmentation": {"longest_mixture": 1},
+    }
+    settings = {"fbcrnn": fbcrnn, "tuning": {"context_seconds": [0.22, 0.42, 0.82]}}
+    project = Project(tmp_path).configure(
+        {"preset": "paper", "data": {"root": os.environ["SEDLIB_ESC10"]}}, settings
+    )
+    project.run("results/stages/fbcrnn0/metrics.json", environment=GPU)
+    scores = project.metrics("stages/fbcrnn0")["eval"]
+    for name, theirs in {"psds1": 0.299, "psds2": 0.483, "collar_f1": 0.392}.items():
+        assert scores[name] >= theirs - 0.03, name

@@ -1,0 +1,99 @@
+"""Each kind of data that users bring, from `sedlib init` to a detector."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+from projects import TINY, Project, trained_in
+
+from sedlib.data.labels import read_labels
+
+ONE = {"fbcrnn": {"members": [1]}}
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\tSpecies\n"
+
+
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "my data"
+
+
+def record(path, seconds, rate=16_000, channels=1):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(list(path.name.encode()))
+    soundfile.write(path, 0.1 * rng.standard_normal((round(seconds * rate), channels)), rate)
+
+
+def run_on(root, *settings):
+    project = Project(root.parent / "project")
+    Project(root.parent).sedlib("init", project.folder, "--data", root)
+    found = yaml.safe_load((project.folder / "config.yaml").read_text())
+    output = project.configure(TINY, {"data": found["data"]}, *settings).run("results/tcsed_ensemble")
+    return project, output, project.metrics()
+
+
+def test_long_stereo_recordings_of_one_class_with_only_raven_tables(root):
+    name = "<b>$owl$ 'é'"
+    for night in range(5):
+        record(root / f"night {night}.flac", 11.3, 44_100, 2)
+        rows = "".join(
+            f"{n}\tSpectrogram 1\t1\t{n * 3}\t{n * 3 + 1.5}\t200\t900\t{name}\n" for n in (1, 2, 3)
+        )
+        (root / f"night {night}.Table.1.selections.txt").write_text(RAVEN + (rows if night else ""))
+    project, output, metrics = run_on(root, ONE)
+    assert "self-training drops out" in output
+    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn"}
+    assert list(metrics) == ["validation"]
+    assert list(metrics["validation"]["per_class"]) == [name]
+    assert metrics["validation"]["truth"]["events"] == 3
+    project.sedlib("detect", "results/tcsed_ensemble/detector.sed", root, "-o", "found.tsv")
+    assert len(read_labels(project.folder / "found.tsv")) == 5
+
+
+def test_two_hundred_class_folders_with_background_and_unlabelled_audio(root):
+    for folder in [*(f"species {number:03}" for number in range(200)), "background", "unlabelled"]:
+        for take in range(2):
+            record(root / folder / f"{folder} {take}.wav", 0.5 + take / 10)
+    project, output, metrics = run_on(root, {"audio": {"clip_seconds": 1}})
+    assert "Validation has no event times" in output
+    assert trained_in(output) == {"fbcrnn0/0", "fbcrnn1/0"}
+    assert len(metrics["validation"]["per_class"]) == 200
+    assert {key.partition("_")[0] for key in metrics["validation"]} == {
+        "tag",
+        "clips",
+        "per",
+        "intervals",
+        "truth",
+    }
+    assert (project.folder / "results/tcsed_ensemble/detector.sed").exists()
+
+
+def test_weak_ultrasound_in_one_table_with_strong_validation_and_a_missing_clip(root):
+    for folder in "train", "validation":
+        for number in range(4):
+            record(root / folder / f"{folder}{number}.wav", 0.7, 192_000)
+    tags = "".join(f"train{number}.wav,{'ab'[number % 2]}\n" for number in range(5))
+    events = "".join(f"validation{number}.wav,0.1,0.15,{'ab'[number % 2]}\n" for number in range(4))
+    (root / "train/labels.csv").write_text("filename,event_labels\n" + tags)
+    (root / "validation/labels.csv").write_text("filename,onset,offset,event_label\n" + events)
+    grid = {"context_seconds": [0.02], "median_seconds": [0.01], "long_median_seconds": []}
+    bats = {
+        "data": {"skip_missing": True},
+        "audio": {"sample_rate": 192_000, "clip_seconds": 0.5},
+        "features": {"window_seconds": 0.004, "hop_seconds": 0.002, "low_hz": 15_000},
+        "tuning": grid,
+        "pseudo_labels": grid,
+    }
+    project, output, metrics = run_on(root, ONE, bats)
+    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn"}
+    assert metrics["validation"]["clips"] == 4
+    assert "psds1" in metrics["validation"]
+    [table] = (project.folder / "results/pseudo_labels/fbcrnn0_strong").glob("*.tsv")
+    assert read_labels(table)["train1.wav#t=0.2,0.7"].tags == {"b"}
+    assert (
+        json.loads((project.folder / f"results/data/{table.stem}/findings.json").read_text())["counts"][
+            "missing"
+        ]
+        == 1
+    )
