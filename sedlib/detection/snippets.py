@@ -65,7 +65,7 @@ def export_snippets(
             soundfile.write(os.fsencode(partial) if os.name == "posix" else partial, samples, rate, kind)
         times = map(format_seconds, (event.onset, event.offset))
         stamp = clock.isoformat(timespec="milliseconds") if clock else ""
-        rows.append([snippet, guard(name), *times, guard(event.label), event.score, stamp])
+        rows.append([snippet, guard(printable(name)), *times, guard(event.label), event.score, stamp])
     write_table(folder / INDEX, COLUMNS, rows)
     return len(hits) - len(rows)
 
