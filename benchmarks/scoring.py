@@ -68,7 +68,7 @@ print(json.dumps(figures))
 
 
 def make_truth(clips: int, seconds: float = 10, classes: int = 10, every: int = 10) -> Labels:
-    """As in DESED: in 10 s, one or two classes with about 3.6 events between them. That `every` seconds."""
+    """As in DESED, 10 s hold one or two classes and nearly four events. One such 10 s `every` seconds."""
     random, truth = np.random.default_rng(0), {}
     for clip in range(clips):
         events = []
@@ -79,6 +79,12 @@ def make_truth(clips: int, seconds: float = 10, classes: int = 10, every: int = 
                 events += [Event(onset, offset, f"class{label}") for onset, offset in times]
         truth[f"clip{clip}"] = Clip(tuple(events))
     return truth
+
+
+def crowded_truth(clips: int, classes: int) -> Labels:
+    """Every class sounds once, in few clips."""
+    events = [Event(label % 7, label % 7 + 2.5, f"class{label}") for label in range(classes)]
+    return {f"clip{clip}": Clip(tuple(events[clip::clips])) for clip in range(clips)}
 
 
 def make_scores(
@@ -147,13 +153,17 @@ def metrics(suffix: str, truth: Labels, **shape: Any) -> dict[str, float]:
 
 def scaling() -> dict[str, float]:
     """How much longer ten times the data takes."""
-    sizes = {"clips": ((DESED_CLIPS, 10), (10 * DESED_CLIPS, 10)), "length": ((3, 3600), (3, 36000))}
+    sizes = {
+        "clips": [(DESED_CLIPS, 10, 10), (10 * DESED_CLIPS, 10, 10)],
+        "length": [(3, 3600, 10), (3, 36000, 10)],
+        "classes": [(DESED_CLIPS, 10, 20), (DESED_CLIPS, 10, 200)],
+    }
     for grown, pair in sizes.items():
-        sets = [(make_scores(truth := make_truth(clips, seconds), seconds), truth) for clips, seconds in pair]
+        sets = [(make_scores(truth := make_truth(clips, *shape), *shape), truth) for clips, *shape in pair]
         for metric, ours in OURS.items():
             small, large = np.min([[timed(ours, *one)[1] for one in sets] for _ in range(5)], axis=0)
             print(
-                f"{metric:15} 10x the {grown:6} {small:.3f} s -> {large:.3f} s  {large / small:.1f}x the time"
+                f"{metric:15} 10x the {grown:7} {small:.3f} s -> {large:.3f} s  {large / small:.1f}x the time"
             )
     return {}
 
@@ -201,8 +211,9 @@ def command() -> dict[str, float]:
 PARTS: dict[str, Callable[[], dict[str, float]]] = {
     "desed": lambda: metrics("", make_truth(DESED_CLIPS)),
     # The reference's memory grows with frames squared times events, hence long frames and fewer events.
-    "long": lambda: metrics("_one_hour", make_truth(1, 3600, every=120), seconds=3600, hop=1.0),
-    "classes": lambda: metrics("_200_classes", make_truth(DESED_CLIPS, classes=200), classes=200),
+    "long": lambda: metrics("_one_hour", make_truth(1, 3600, every=60), seconds=3600, hop=1.0),
+    # With 200 classes its PSDS2 takes about 50 MB a clip, hence few clips.
+    "classes": lambda: metrics("_200_classes", crowded_truth(40, 200), classes=200),
     "scaling": scaling,
     "tuning": tuning,
     "command": command,

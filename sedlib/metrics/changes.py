@@ -19,6 +19,8 @@ HIT, FALSE, CROSS = 0, 1, 2
 
 BAND_BITS = 15
 """Scores lie in one band if they share this many leading bits of a float32: 64 bands to an octave."""
+FEW_CHANGES = 8192
+"""So many are sorted faster than they are put into bands."""
 
 Steps = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Frames, the counter that each one changes, and by how much."""
@@ -66,7 +68,8 @@ class Changes:
         Points with more than `max_false` false detections may be left out.
         """
         costs = np.array([0.0, 1.0]) if costs is None else costs
-        ordered = (self._thinned(max_false) if weights is None and max_false < np.inf else self)._ordered
+        thin = weights is None and max_false < np.inf and len(self.levels) > FEW_CHANGES
+        ordered = (self._thinned(max_false) if thin else self)._ordered
         amounts = (
             ordered.amounts if weights is None else ordered.amounts * weights.astype(np.int32)[ordered.clips]
         )

@@ -44,7 +44,13 @@ def _psds(scores: Scores, truth: Timeline, scenario: Scenario) -> float:
     # Clips and classes go by number, as psds_eval reserves some names.
     def table(clips: np.ndarray, labels: np.ndarray, onsets: np.ndarray, offsets: np.ndarray) -> Any:
         columns = {"filename": clips, "onset": onsets, "offset": offsets, "event_label": labels.astype(str)}
-        return pd.DataFrame(columns)[truth.counts[labels] > 0]
+        rows = pd.DataFrame(columns)[truth.counts[labels] > 0]
+        # psds_eval gives 0 for a single class. A twin of it changes neither PSDS1 nor PSDS2.
+        return (
+            pd.concat([rows, rows.assign(event_label="twin")])
+            if np.count_nonzero(truth.counts) == 1
+            else rows
+        )
 
     if not truth.counts.any():
         return 0.0

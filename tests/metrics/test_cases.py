@@ -149,10 +149,10 @@ def test_scores_at_their_best_thresholds_equal_the_events_there(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_thinning_keeps_every_point_with_few_false_detections(seed):
     random = np.random.default_rng(seed)
-    levels = (random.normal(size=4000) * 10.0 ** random.integers(-3, 3)).round(random.integers(3, 9))
+    levels = (random.normal(size=10000) * 10.0 ** random.integers(-3, 3)).round(random.integers(3, 9))
     rank = np.argsort(np.argsort(levels)) / len(levels)
-    amounts = np.where(random.random(4000) < 0.5 + 0.4 * np.sin(4 * np.pi * rank - np.pi), 1, -1)
-    counters = random.choice([HIT, FALSE, FALSE, 2], 4000)
+    amounts = np.where(random.random(10000) < 0.5 + 0.4 * np.sin(4 * np.pi * rank - np.pi), 1, -1)
+    counters = random.choice([HIT, FALSE, FALSE, 2], 10000)
     changes = Changes(levels, *np.array([0 * counters, counters, amounts], np.int32))
     for costs in np.array([0.0, 1, 0]), np.array([0.0, 1, 1]):
         whole, thin = changes.curve(1, costs), changes.curve(1, costs, max_false=60)

@@ -73,6 +73,23 @@ def test_collar_counts_are_those_of_sed_scores_eval(seed, collar):
     assert_same_f1(at_half, sed_scores_eval.collar_based.fscore(*inputs, 0.5, **settings))
 
 
+@pytest.mark.parametrize("noise", [0.001, 0.5, 5])
+def test_sets_that_are_large_enough_to_be_thinned(noise):
+    scores, truth = random_case(4, clips=500, classes=2)
+    scores = scores.with_values(
+        scores.values + np.random.default_rng(0).normal(0, noise, scores.values.shape)
+    )
+    inputs = as_frames(scores), as_lists(truth)
+    theirs = sed_scores_eval.collar_based.best_fscore(*inputs, onset_collar=0.2, offset_collar=0.2)
+    assert_same_f1(f_scores(scores, truth, Collar(0.2, 0)), theirs)
+    shares = {"dtc_threshold": 0.5, "gtc_threshold": 0.5, "cttc_threshold": 0.3}
+    theirs = sed_scores_eval.intersection_based.psds(
+        *inputs, scores.durations, **shares, alpha_ct=0.1, max_efpr=2000
+    )
+    ours = psd_roc(scores, truth, scenario=Scenario(Intersection(0.5, 0.5, 0.3), 0.1, 0, 2000))
+    assert 0 < ours.psds == pytest.approx(theirs[0], abs=1e-9)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_other_best_f_scores_are_those_of_sed_scores_eval(seed):
     scores, truth = random_case(seed)
@@ -122,8 +139,9 @@ def test_operating_points_give_the_psds_of_psds_eval(seed):
     assert evaluation.summary(Output(operating_points=points))["psds_50"] == pytest.approx(theirs, abs=1e-9)
 
 
-def test_fifty_thresholds_give_the_official_figures():
-    scores, truth = random_case(3, clips=12)
+@pytest.mark.parametrize("classes", [1, 3])
+def test_fifty_thresholds_give_the_official_figures(classes):
+    scores, truth = random_case(3, clips=12, classes=classes)
     durations = dict.fromkeys(truth, 600.0)
     ours = summarise(truth, durations, psds1=scores, psds2=scores)
     theirs = official_psds(truth, durations, psds1=scores, psds2=scores)
