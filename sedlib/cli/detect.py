@@ -60,10 +60,10 @@ def detect(
 
     from sedlib.detection.batch import detect_all
     from sedlib.detection.journal import Journal
-    from sedlib.detection.memory import keep_freed_memory
     from sedlib.detection.output import Output
     from sedlib.detection.tables import ScoreFolder
     from sedlib.detector import Detector
+    from sedlib.memory import keep_freed_memory
 
     keep_freed_memory()
     detector = Detector.load(model)

@@ -52,7 +52,7 @@ class SetSettings(Section):
 
 class DataSettings(Section):
     root: Path | None = None
-    sets: dict[SetName, SetSettings] = {}  # noqa: RUF012
+    sets: dict[SetName, SetSettings] = {}
     """Found under `root` when empty. With no root either, the demo's sounds are generated."""
     skip_missing: bool = False
     validation_share: float = Field(default=0.2, gt=0, lt=1)
@@ -69,9 +69,9 @@ class DemoSettings(Section):
     """The generated corpus."""
 
     seconds: PositiveFloat = 4.0
-    clips: dict[SetName, PositiveInt] = {  # noqa: RUF012
+    clips: dict[SetName, PositiveInt] = {
         "synthetic": 100,
-        "weak": 100,
+        "weak": 40,
         "unlabelled": 300,
         "validation": 120,
         "eval": 120,

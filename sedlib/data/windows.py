@@ -8,6 +8,7 @@ import numpy as np
 from sedlib.config.audio import AudioSettings
 
 FULL_SCALE = 32767
+PEAK_MARGIN = 1e-3  # added to the peak by which a window is divided
 GRID = 50  # windows start on multiples of a fiftieth of their length
 
 
@@ -21,7 +22,7 @@ class Window:
     def normalised(cls, start: int, audio: np.ndarray) -> "Window":
         audio = audio - audio.mean()
         peak = float(max(audio.max(), -audio.min()))
-        audio *= FULL_SCALE / (peak + 1e-3)
+        audio *= FULL_SCALE / (peak + PEAK_MARGIN)
         return cls(start, np.rint(audio, out=audio).astype(np.int16), peak)
 
 

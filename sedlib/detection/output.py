@@ -9,7 +9,7 @@ from pathlib import Path
 from sedlib.data.folders import is_audio_name
 from sedlib.data.labels import format_labels
 from sedlib.data.labels.cells import guard, guard_name, to_field
-from sedlib.data.labels.write import _track_names
+from sedlib.data.labels.write import track_names
 from sedlib.data.records import Clip, Event
 from sedlib.detection.chunks import Result
 from sedlib.detection.journal import Journal, digest
@@ -36,7 +36,7 @@ class Output:
         if self.path.is_dir() or target.endswith(("/", os.sep)) or self._needs_folder(self.path, names):
             if self.path.exists() and not self.path.is_dir():
                 raise InputError(f"{self.path}: is a file, but this output needs a folder")
-            stems = (track.removesuffix(".txt") for track in _track_names(names))
+            stems = (track.removesuffix(".txt") for track in track_names(names))
             self.files = {
                 name: self.path / (stem + SUFFIXES[format]) for name, stem in zip(names, stems, strict=True)
             }

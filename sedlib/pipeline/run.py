@@ -54,8 +54,6 @@ class Run:
         os.environ[DATA_VARIABLE] = self.plan.data.model_dump_json()
         os.environ[JOB_MARK] = str(layout.SCRIPTS)
         os.environ.update(SEDLIB_PYTHON=sys.executable if own_python else "python", PYTHONUTF8="1")
-        # Keep freed memory in the process, or each step's tensors are faulted in anew.
-        os.environ.update(MALLOC_MMAP_THRESHOLD_=str(1 << 30), MALLOC_TRIM_THRESHOLD_=str(1 << 30))
         if not self.gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if layout.PACKAGE.parent == layout.WORKFLOW:  # a checkout, which need not be installed

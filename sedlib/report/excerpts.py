@@ -9,7 +9,7 @@ import soxr
 
 from sedlib.data.records import Event
 from sedlib.data.stores import Store
-from sedlib.data.windows import FULL_SCALE
+from sedlib.data.windows import FULL_SCALE, PEAK_MARGIN
 
 PLAYBACK_RATE = 32_000
 SHORTEST_PLAYBACK, LONGEST_PLAYBACK = 2.0, 15.0  # seconds
@@ -42,7 +42,7 @@ def read_span(audio: Store, recording: str, start: float, end: float) -> np.ndar
     for window in np.flatnonzero(own & (index.start < last) & (index.start + index.length > first)):
         shift = index.start[window] - first
         part = audio[window][max(-shift, 0) : len(samples) - shift]
-        samples[max(shift, 0) :][: len(part)] = part * ((index.peak[window] + 1e-3) / FULL_SCALE)
+        samples[max(shift, 0) :][: len(part)] = part * ((index.peak[window] + PEAK_MARGIN) / FULL_SCALE)
     return samples
 
 

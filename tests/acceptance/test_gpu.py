@@ -18,7 +18,7 @@ def test_the_demo_learns_in_packs(tmp_path):
 
 @pytest.mark.skipif("SEDLIB_ESC10" not in os.environ, reason="SEDLIB_ESC10 is not set")
 def test_one_fbcrnn_keeps_up_with_the_authors_code(tmp_path):
-    """pb_sed's mean over two seeds, at the same length of training, is PSDS1 .299, PSDS2 .483, collar F1 .392."""
+    """The figures are pb_sed's mean over two seeds, at the same length of training."""
     fbcrnn = {
         "members": [1],
         "steps": 2711,

@@ -1,4 +1,4 @@
-"""The demo through a real SLURM: tests/acceptance/slurm_cluster.sh pytest -m acceptance tests/acceptance/test_slurm.py"""
+"""The demo through a real SLURM. Run pytest under slurm_cluster.sh."""
 
 import os
 import re

@@ -7,9 +7,10 @@ import signal
 import time
 
 import pytest
-import sed_scores_eval
 import soundfile
 from projects import TINY, jobs_in, trained_in
+from sed_scores_eval import intersection_based
+from sed_scores_eval.base_modules.scores import create_score_dataframe
 
 from sedlib.data.labels import read_labels
 from sedlib.data.scores import load_scores
@@ -24,7 +25,7 @@ def train(*members, steps=2):
 
 def prepare(*names):
     steps = "Check the audio of", "Check the labels of", "Resample", "Compute the features of"
-    return {f"{step} {name}" for step in steps for name in names} - {"Check the labels of unlabelled"}
+    return {f"{step} {name}" for step in steps for name in names}
 
 
 def teach(labels, scores=True):
@@ -71,7 +72,7 @@ def test_the_reference_reproduces_the_metrics_from_the_stored_scores(finished):
     )
     labels = read_labels(finished.folder / "data/metadata/validation/validation.tsv")
     tables = {
-        name: sed_scores_eval.utils.create_score_dataframe(
+        name: create_score_dataframe(
             scores.values[:, first:end].T.astype(float),
             [*scores.onsets[first:end], scores.offsets[end - 1]],
             list(scores.classes),
@@ -79,7 +80,7 @@ def test_the_reference_reproduces_the_metrics_from_the_stored_scores(finished):
         for name, first, end in zip(scores.names, scores.starts, scores.starts[1:], strict=False)
     }
     truth = {name: [(e.onset, e.offset, e.label) for e in clip.events] for name, clip in labels.items()}
-    expected = sed_scores_eval.intersection_based.psds(
+    expected = intersection_based.psds(
         tables,
         truth,
         scores.durations,
@@ -100,7 +101,7 @@ def test_detect_gives_the_workflows_events(finished, tmp_path):
     )
     found, expected = (
         {
-            (os.path.basename(name), e.onset, e.offset, e.label)
+            (name.rpartition("/")[2], e.onset, e.offset, e.label)
             for name, clip in read_labels(path).items()
             for e in clip.events
         }
@@ -241,10 +242,9 @@ def test_eval_labels_change_no_model_and_no_tuned_value(project):
     before, scores = state(), json.loads(metrics.read_text())
     table = project.folder / EVAL_LABELS
     table.write_text(table.read_text().replace("alarm", "siren").replace("bird", "engine"))
-    output = project.run("--forcerun", "classes", "--until", "train_fbcrnn0_0") + project.run(
-        "--forcerun", "tune"
-    )
-    assert not trained_in(output)
+    rerun = ["results/tcsed_ensemble/tuning.json", "results/models/tcsed1_0/cnn.safetensors"]
+    output = project.run("results/tcsed_ensemble/metrics.json", "--forcerun", *rerun)
+    assert "tcsed1_0/cnn: already trained" in output
     assert state() == before
     assert json.loads(metrics.read_text())["eval"] != scores["eval"]
 

@@ -13,7 +13,6 @@ fbcrnn:
   network: &tiny {conv2d: [8, 16, 32], pool: [2, 2, 2], conv1d: [48], gru: 32, gru_layers: 1, classifier: 32}
 tcsed:
   <<: *short
-  steps: 150
   network: {<<: *tiny, transformer_blocks: 1, heads: 2, head_size: 16}
 pseudo_labels: &grid
   context_seconds: [0.12, 0.28]

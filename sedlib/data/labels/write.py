@@ -54,7 +54,7 @@ def write_labels(
             raise InputError(
                 f"{path}: is a file, but the Audacity tracks of several recordings need a folder"
             )
-        for track, clip in zip(_track_names(labels), labels.values(), strict=True):
+        for track, clip in zip(track_names(labels), labels.values(), strict=True):
             _write(path / track, audacity.format_track(clip))
     elif path.is_dir():
         raise InputError(f"{path}: is a folder; name the file to write")
@@ -74,7 +74,7 @@ def _require_writable(labels: Labels, format: str) -> None:
         raise InputError(f"{weak} has labels without times, which only the format dcase can hold")
 
 
-def _track_names(names: Iterable[str]) -> list[str]:
+def track_names(names: Iterable[str]) -> list[str]:
     """A relative, visible path for each recording, distinct even on a disk that ignores letter case."""
     tracks: dict[str, str] = {}
     for name in names:

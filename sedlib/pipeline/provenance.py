@@ -1,0 +1,68 @@
+"""What went into a system, as its report tells it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sedlib.pipeline import layout
+from sedlib.pipeline.parts import System
+from sedlib.pipeline.plan import Plan
+
+
+@dataclass(frozen=True)
+class Provenance:
+    plan: Plan
+    system: System
+
+    @cached_property
+    def rounds(self) -> list[System]:
+        """The systems to compare, ending with this one; none if nothing else came before it."""
+        rounds = [self.plan.systems[name] for name in self.system.rounds if name != self.system.name]
+        return [*rounds, self.system] if any(one.members != self.system.members for one in rounds) else []
+
+    @cached_property
+    def members(self) -> list[str]:
+        parts = [*self.rounds, self.system.tagger, self.system]
+        return list(dict.fromkeys(file for part in parts if part for file in part.members))
+
+    @cached_property
+    def sets(self) -> list[str]:
+        trained_on = sorted({name for name, _ in self.labels(self.members)})
+        return list(dict.fromkeys([*trained_on, self.system.tunes_on, *self.plan.reported]))
+
+    def labels(self, members: list[str] | tuple[str, ...]) -> list[tuple[str, str]]:
+        """Each training set of these members, with its table of true or pseudo labels."""
+        stages = [stage for stage in self.plan.stages.values() if set(stage.files) & set(members)]
+        return [pair for stage in stages for pair in stage.labels.items()]
+
+    def inputs(self) -> dict[str, list[str]]:
+        return {
+            "round_tunings": [layout.of_system(one.name, "tuning.json") for one in self.rounds],
+            "members": self.members,
+            "clips": [layout.of_set(name, "clips.tsv") for name in self.sets],
+            "findings": [layout.of_set(name, "findings.json") for name in self.sets],
+        }
+
+    def settings(self) -> dict[str, object]:
+        plan, system = self.plan, self.system
+        rounds = [
+            {
+                "name": one.name,
+                "networks": len(one.members),
+                "pseudo_labels": any(
+                    table != layout.true_labels(name) for name, table in self.labels(one.members)
+                ),
+            }
+            for one in self.rounds
+        ]
+        return {
+            "preset": plan.config.preset,
+            "seed": plan.config.seed,
+            "notes": [*plan.notes, *system.notes],
+            "audio_settings": plan.config.audio,
+            "feature_settings": plan.front_ends[system.front_end],
+            "networks": len(system.members),
+            "taggers": len(system.tagger.members) if system.tagger else 0,
+            "tunes_on": system.tunes_on,
+            "sets": [plan.sets[name] for name in self.sets],
+            "rounds": rounds,
+        }
