@@ -3,11 +3,13 @@
 
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/pretrained.smk"
 include: "rules/training.smk"
 include: "rules/tuning.smk"
 include: "rules/pseudo_labels.smk"
 include: "rules/evaluation.smk"
 include: "rules/report.smk"
+include: "rules/tables.smk"
 include: "rules/targets.smk"
 include: "rules/messages.smk"
 

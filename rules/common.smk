@@ -43,3 +43,9 @@ def networks_of(system):
         inputs["taggers"] = list(system.tagger.members)
         inputs["tagger_tuning"] = layout.of_system(system.tagger.name, "tuning.json")
     return inputs
+
+
+def heard_by(system, name):
+    """The stores from which a system's networks read a set."""
+    embeddings = {"embeddings": layout.embeddings(name)} if system.embedded else {}
+    return {"features": layout.features(system.front_end, name), **embeddings}

@@ -1,28 +1,43 @@
 # From the user's files to checked tables, resampled audio and features.
 
 
-rule demo_sounds:
-    input:
-        layout.RECORDS,
-    output:
-        tables=[str(layout.DEMO / one.labels) for one in PLAN.data.sets.values() if PLAN.is_demo],
-        truths=[str(path) for path in PLAN.truths.values() if PLAN.is_demo],
-    log:
-        "results/logs/demo_sounds.log",
-    conda:
-        ENVIRONMENT
-    params:
-        spec=lambda w: spec("demo_sounds", settings=CONFIG.demo),
-        files=files,
-    message:
-        "Generate the demo's sounds"
-    shell:
-        command("demo_sounds")
+def demo_table(name):
+    return str(layout.DEMO / PLAN.data.sets[name].labels)
+
+
+def uses_band_statistics(wildcards):
+    return PLAN.front_ends[wildcards.front_end].scaling == "standard"
+
+
+# The second paper's extra sets are generated apart, so that the first paper does not wait for them.
+for batch, names in {"demo_sounds": PLAN.sets.keys() - PLAN.extras, "extra_sounds": PLAN.extras}.items():
+    if PLAN.is_demo and names:
+        sounds = CONFIG.demo.of_sets(sorted(names))
+
+        rule:
+            name:
+                batch
+            input:
+                layout.RECORDS,
+            output:
+                tables=[demo_table(name) for name in sounds.clips],
+                truths=[str(PLAN.truths[name]) for name in sounds.clips if name in PLAN.truths],
+            log:
+                f"results/logs/{batch}.log",
+            conda:
+                ENVIRONMENT
+            params:
+                spec=lambda w, sounds=sounds: spec("demo_sounds", settings=sounds),
+                files=files,
+            message:
+                "Generate the demo's sounds"
+            shell:
+                command("demo_sounds")
 
 
 rule check_audio:
     input:
-        lambda w: rules.demo_sounds.output.tables if PLAN.is_demo else layout.RECORDS,
+        lambda w: demo_table(w.name) if PLAN.is_demo else layout.RECORDS,
     output:
         clips=layout.of_set("{name}", "clips.tsv"),
     log:
@@ -113,7 +128,14 @@ rule features:
 
 rule feature_statistics:
     input:
-        features=[layout.features("{front_end}", one.name) for one in PLAN.with_role("train")],
+        stores=lambda w: [
+            (
+                layout.features(w.front_end, one.name)
+                if uses_band_statistics(w)
+                else layout.of_set(one.name, "audio.h5")
+            )
+            for one in PLAN.with_role("train")
+        ],
     output:
         statistics=layout.statistics("{front_end}"),
     log:
@@ -121,7 +143,7 @@ rule feature_statistics:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("feature_statistics"),
+        spec=lambda w: spec("feature_statistics", of_bands=uses_band_statistics(w)),
         files=files,
     message:
         "Compute the statistics of the training features"

@@ -3,7 +3,7 @@
 
 rule evaluate:
     input:
-        raw=rules.score.output.raw,
+        raw=lambda w: system_of(w).raw_scores(w.name),
         tuning=rules.tune.output.tuning,
         labels=layout.true_labels("{name}"),
     output:

@@ -5,8 +5,8 @@ rule pseudo_label:
     input:
         unpack(lambda w: networks_of(system_of(w))),
         unpack(lambda w: {"weak": layout.true_labels(w.name)} if PLAN.sets[w.name].kind == "weak" else {}),
+        unpack(lambda w: heard_by(system_of(w), w.name)),
         tuning=rules.tune.output.tuning,
-        features=lambda w: layout.features(system_of(w).front_end, w.name),
     output:
         table=layout.of_system("{system,pseudo_labels/[^/]+}", "{name}.tsv"),
     log:

@@ -1,20 +1,31 @@
 # A system's folder as a target. These rules have no output, as Snakemake would wipe a folder that is one.
 
+from sedlib.errors import InputError
+
 
 def results_of(system):
     per_set = [f"{name}/{file}" for name in PLAN.reported for file in ("events.tsv", "scores.h5")]
     own = ["detector.sed", "metrics.json", "report.html"]
     results = [layout.of_system(system, file) for file in own + per_set]
+    if layout.as_published(system) in PLAN.systems:
+        results.append(layout.of_system(layout.as_published(system), "metrics.json"))
     return results + [layout.PSEUDO_LABEL_QUALITY] * (bool(JUDGED) and system == "tcsed_ensemble")
 
 
-for system in sorted(PLAN.systems.keys() - PLAN.labellers.keys() - {"tagger"}):
-    for alias in (f"results/{system}", f"results/{system}/"):
+def files_of(target):
+    if target in PLAN.unavailable:
+        with without_traceback():
+            raise InputError(f"results/{target} cannot be made: {PLAN.unavailable[target]}")
+    return rules.tables.output if target == "tables" else results_of(target)
+
+
+for target in sorted({*PLAN.systems, *PLAN.unavailable, "tables"} - {*PLAN.labellers, "tagger"}):
+    for alias in (f"results/{target}", f"results/{target}/"):
 
         rule:
             name:
                 alias
             input:
-                results_of(system),
+                lambda w, target=target: files_of(target),
             message:
-                f"Finished results/{system}"
+                f"Finished results/{target}"

@@ -24,6 +24,12 @@ for stage in PLAN.stages.values():
                 validation_labels=layout.true_labels(stage.selects_on),
                 classes=layout.CLASSES,
                 statistics=layout.statistics(stage.front_end),
+                embeddings=[
+                    layout.embeddings(name)
+                    for name in [*sorted(stage.labels), stage.selects_on]
+                    if stage.method.embedding_seconds
+                ],
+                pretrained=[stage.pretrained] if stage.pretrained else [],
             output:
                 members=[layout.member(stage.name, member) for member in pack],
             log:

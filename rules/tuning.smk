@@ -4,7 +4,7 @@
 rule score:
     input:
         unpack(lambda w: networks_of(system_of(w))),
-        features=lambda w: layout.features(system_of(w).front_end, w.name),
+        unpack(lambda w: heard_by(system_of(w), w.name)),
     output:
         raw=layout.of_system("{system}", "{name}/raw.h5"),
     log:
@@ -30,7 +30,7 @@ rule tune:
                 key: path for key, path in networks_of(system_of(w)).items() if key == "tagger_tuning"
             }
         ),
-        raw=lambda w: layout.of_system(w.system, f"{system_of(w).tunes_on}/raw.h5"),
+        raw=lambda w: system_of(w).raw_scores(system_of(w).tunes_on),
         labels=lambda w: layout.true_labels(system_of(w).tunes_on),
     output:
         tuning=layout.of_system("{system}", "tuning.json"),
@@ -44,6 +44,7 @@ rule tune:
             grid=system_of(w).searched,
             criteria=system_of(w).criteria,
             kind=PLAN.sets[system_of(w).tunes_on].kind,
+            fixed_median=system_of(w).fixed_median,
         ),
         files=files,
     message:
@@ -55,6 +56,7 @@ rule tune:
 rule detector:
     input:
         unpack(lambda w: networks_of(system_of(w))),
+        unpack(lambda w: {"encoder": layout.ENCODER} if system_of(w).embedded else {}),
         tuning=rules.tune.output.tuning,
     output:
         detector=layout.of_system("{system}", "detector.sed"),

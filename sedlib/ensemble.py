@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from sedlib.data.windows import Stitcher, Window, window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.features import pad
 from sedlib.hardware import BATCH_FRAMES, reduced_precision
-from sedlib.models.network import Blueprint
+from sedlib.models.network import Blueprint, Network
 from sedlib.progress import track
 from sedlib.weights import MemberCard, Signature, load_weights
 
@@ -26,6 +27,20 @@ class EnsembleCard(Section):
     taggers: tuple[Blueprint, ...] = ()
     """Networks whose thresholded tags condition the members."""
     tag_thresholds: dict[str, float] = {}
+    encoder: Blueprint | None = None
+    """The pretrained network whose embeddings the members take."""
+
+    @property
+    def networks(self) -> list[Blueprint]:
+        return [*self.members, *self.taggers, *([self.encoder] if self.encoder else [])]
+
+
+class Heard(NamedTuple):
+    """What the networks get of one window."""
+
+    features: np.ndarray
+    peak: float
+    embeddings: np.ndarray | None = None
 
 
 class Ensemble(nn.Module):
@@ -33,31 +48,42 @@ class Ensemble(nn.Module):
         super().__init__()
         self.card, self.classes, self.front_end = card, card.signature.classes, card.signature.front_end()
         with torch.device("meta"):
-            self.networks = nn.ModuleList(blueprint.build() for blueprint in card.members + card.taggers)
+            self.networks = nn.ModuleList(blueprint.build() for blueprint in card.networks)
         self.networks.load_state_dict(weights, assign=True)
+        networks: Iterator[Any] = iter(self.networks)
         self.members, self.taggers = (
-            list(self.networks)[: len(card.members)],
-            list(self.networks)[len(card.members) :],
+            list(islice(networks, len(part))) for part in (card.members, card.taggers)
         )
         self.eval().requires_grad_(False)
 
     @classmethod
     def of(
-        cls, members: Sequence[Path], taggers: Sequence[Path] = (), tagger_tuning: Path | None = None
+        cls,
+        members: Sequence[Path],
+        taggers: Sequence[Path] = (),
+        tagger_tuning: Path | None = None,
+        encoder: Path | None = None,
     ) -> "Ensemble":
-        """Join the files that training and tuning wrote."""
+        """Join the files that training and tuning wrote. Stored embeddings need no `encoder`."""
         cards, states = zip(
             *(load_weights(path, "member", MemberCard) for path in [*members, *taggers]), strict=True
         )
         blueprints = tuple(card.blueprint for card in cards)
+        described, weights = load_weights(encoder, "encoder", Blueprint) if encoder else (None, {})
         card = EnsembleCard(
             signature=cards[0].signature,
             members=blueprints[: len(members)],
             taggers=blueprints[len(members) :],
             tag_thresholds=Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else {},
+            encoder=described,
         )
         return cls(
-            card, {f"{i}.{name}": value for i, state in enumerate(states) for name, value in state.items()}
+            card,
+            {
+                f"{i}.{name}": value
+                for i, state in enumerate([*states, weights])
+                for name, value in state.items()
+            },
         )
 
     @property
@@ -65,9 +91,13 @@ class Ensemble(nn.Module):
         return self.front_end.bank.device
 
     @property
+    def stride(self) -> int:
+        return self.members[0].stride
+
+    @property
     def frame(self) -> int:
         """Samples per frame of scores."""
-        return self.front_end.hop
+        return self.front_end.hop * self.stride
 
     @property
     def frame_seconds(self) -> float:
@@ -75,15 +105,20 @@ class Ensemble(nn.Module):
 
     def score_audio(self, windows: Iterable[Window], views: Sequence[str]) -> Iterator[np.ndarray]:
         """From each window's samples to its (views, classes, frames) scores."""
-        return self.score_windows(((self.front_end.extract(one.samples), one.peak) for one in windows), views)
+        return self.score_windows(map(self.hear, windows), views)
+
+    def hear(self, window: Window) -> Heard:
+        encoder: Any = self.networks[-1] if self.card.encoder else None
+        features = self.front_end.extract(window.samples, window.peak)
+        return Heard(features, window.peak, encoder.extract(window.samples) if encoder else None)
 
     def score_windows(
         self,
-        windows: Iterable[tuple[np.ndarray, float]],
+        windows: Iterable[Heard],
         views: Sequence[str],
         tags: Iterable[np.ndarray] | None = None,
     ) -> Iterator[np.ndarray]:
-        """From each window's features and peak to its (views, classes, frames) scores, in batches.
+        """From each window to its (views, classes, frames) scores, in batches.
 
         `tags`, if known, take the taggers' place.
         """
@@ -92,17 +127,29 @@ class Ensemble(nn.Module):
         )
         windows, tags = iter(windows), None if tags is None else iter(tags)
         while batch := list(islice(windows, size)):
-            log_mel, frames = pad((features for features, _ in batch), self.device)
+            log_mel, frames = pad((one.features for one in batch), self.device)
+            given = [one.embeddings for one in batch if one.embeddings is not None]
             known = (
                 None if tags is None else torch.tensor(np.array(list(islice(tags, size))), device=self.device)
             )
-            scores = self(log_mel, frames, views, known).cpu().numpy()
-            for (features, peak), window in zip(batch, scores, strict=True):
-                yield window[..., : len(features)] * (not self.front_end.is_blank(features, peak))
+            scores = (
+                self(log_mel, frames, views, known, pad(given, self.device)[0] if given else None)
+                .cpu()
+                .numpy()
+            )
+            for (features, peak, _), window in zip(batch, scores, strict=True):
+                yield window[..., : -(-len(features) // self.stride)] * (
+                    not self.front_end.is_blank(features, peak)
+                )
 
     @torch.inference_mode()
     def forward(
-        self, log_mel: Tensor, frames: Tensor, views: Sequence[str], tags: Tensor | None = None
+        self,
+        log_mel: Tensor,
+        frames: Tensor,
+        views: Sequence[str],
+        tags: Tensor | None = None,
+        embeddings: Tensor | None = None,
     ) -> Tensor:
         """(clips, views, classes, frames)."""
         features, scores = self.front_end.normalise(log_mel, frames), {}
@@ -115,14 +162,22 @@ class Ensemble(nn.Module):
             elif self.taggers and tags is not None:
                 scores = {"tags": tags[:, None].float()}
             scores |= average(
-                self.members, features, frames, tags, [view for view in views if view not in scores]
+                self.members,
+                features,
+                frames,
+                tags,
+                [view for view in views if view not in scores],
+                embeddings,
             )
-        return torch.stack([scores[view].expand(-1, features.shape[1], -1).mT for view in views], 1)
+        length = -(-features.shape[1] // self.stride)
+        return torch.stack([scores[view].expand(-1, length, -1).mT for view in views], 1)
 
-    def score_store(self, store: Store, views: Sequence[str]) -> dict[str, Scores]:
+    def score_store(
+        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+    ) -> dict[str, Scores]:
         """Raw scores of whole recordings."""
         index = store.index
-        windows = self.score_windows(read_windows(store), views)
+        windows = self.score_windows(read_windows(store, embeddings), views)
         recordings = {}
         for recording, numbers in groupby(range(len(index)), index.recording.__getitem__):
             stitcher = Stitcher(self.frame)
@@ -142,17 +197,18 @@ class Ensemble(nn.Module):
         }
 
 
-def read_windows(store: Store) -> Iterator[tuple[np.ndarray, float]]:
+def read_windows(store: Store, embeddings: Store | None = None) -> Iterator[Heard]:
     for window in track(range(len(store.index)), f"{store.file.filename}: scored windows"):
-        yield store[window], store.index.peak[window]
+        yield Heard(store[window], store.index.peak[window], embeddings[window] if embeddings else None)
 
 
 def average(
-    networks: Sequence[nn.Module],
+    networks: Sequence[Network],
     features: Tensor,
     frames: Tensor,
     tags: Tensor | None,
     views: Collection[str],
+    embeddings: Tensor | None = None,
 ) -> dict[str, Tensor]:
-    scores = [network.predict(features, frames, tags, views) for network in networks if views]  # type: ignore[operator]
+    scores = [network.predict(features, frames, tags, views, embeddings) for network in networks if views]
     return {view: torch.stack([member[view] for member in scores]).mean(0) for view in views}

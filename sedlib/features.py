@@ -11,10 +11,12 @@ from torch import Tensor, nn
 from sedlib.config.audio import FeatureSettings
 from sedlib.config.section import Section
 from sedlib.data.stores import Store
-from sedlib.data.windows import FULL_SCALE
+from sedlib.data.windows import FULL_SCALE, PEAK_MARGIN
 
 QUIET_PEAK = 0.01  # -40 dB of full scale
 STEADY_RANGE = math.log(10**0.7)  # 7 dB
+TAPERS = {"blackman": torch.blackman_window, "hann": torch.hann_window, "hamming": torch.hamming_window}
+SLANEY_STEP = math.log(6.4) / 27  # his scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
 
 
 class Statistics(Section):
@@ -24,6 +26,13 @@ class Statistics(Section):
     std: tuple[float, ...]
     quiet_peak: float
     """A window is faint below this peak: fainter than nearly all training audio, and than -40 dB."""
+
+    @classmethod
+    def of_levels(cls, stores: Sequence[Store]) -> "Statistics":
+        """For front ends that use no band statistics. Stores of audio will do."""
+        peaks = np.concatenate([store.index.peak for store in stores])
+        quietest = np.quantile(peaks[peaks > 0], 0.01) if peaks.any() else 0
+        return cls(mean=(), std=(), quiet_peak=min(QUIET_PEAK, quietest / 2))
 
     @classmethod
     def of(cls, stores: Sequence[Store]) -> "Statistics":
@@ -38,13 +47,11 @@ class Statistics(Section):
                 )
         mean = total / frames
         std = np.sqrt((squares / frames - mean**2).clip(0) + 1e-5)
-        peaks = np.concatenate([store.index.peak for store in stores])
-        quietest = np.quantile(peaks[peaks > 0], 0.01) if peaks.any() else 0
-        return cls(mean=tuple(mean), std=tuple(std), quiet_peak=min(QUIET_PEAK, quietest / 2))
+        return cls(mean=tuple(mean), std=tuple(std), quiet_peak=cls.of_levels(stores).quiet_peak)
 
 
 class FrontEnd(nn.Module):
-    """Frame t covers samples [t * hop, (t + 1) * hop)."""
+    """Frame t covers samples [t * hop, (t + 1) * hop). Whatever the settings, log-mels are ln(power)."""
 
     taper: Tensor
     edges: Tensor
@@ -54,13 +61,11 @@ class FrontEnd(nn.Module):
 
     def __init__(self, rate: int, settings: FeatureSettings, statistics: Statistics | None = None) -> None:
         super().__init__()
-        self.rate, self.bands = rate, settings.bands
+        self.rate, self.settings, self.bands = rate, settings, settings.bands
         self.hop, self.window = round(settings.hop_seconds * rate), round(settings.window_seconds * rate)
         self.fft = 1 << (self.window - 1).bit_length()
-        low, high = (
-            2595 * math.log10(1 + hz / 700) for hz in (settings.low_hz, settings.high_hz or rate / 2)
-        )
-        self.taper = nn.Buffer(torch.blackman_window(self.window) / FULL_SCALE)
+        low, high = (to_mel(hz, settings.filters) for hz in (settings.low_hz, settings.high_hz or rate / 2))
+        self.taper = nn.Buffer(TAPERS[settings.taper](self.window) / FULL_SCALE)
         self.edges = nn.Buffer(torch.linspace(low, high, settings.bands + 2))  # in mel
         self.bank = nn.Buffer(self.filters(self.edges))
         if statistics:
@@ -71,27 +76,53 @@ class FrontEnd(nn.Module):
             self.quiet_peak = statistics.quiet_peak
 
     def filters(self, edges: Tensor) -> Tensor:
-        """Triangles (..., bins, bands) on `edges` in mel. Each sums to 1, with slopes at least a bin wide."""
-        at = (700 * (10 ** (edges / 2595) - 1) * self.fft / self.rate)[..., None, :]
-        widths = at.diff().clamp(min=1)
+        """Triangles (..., bins, bands) on `edges` in mel. Those of unit sum have slopes of a bin or more."""
+        style = self.settings.filters
+        at = (to_hertz(edges, style) * self.fft / self.rate)[..., None, :]
+        widths = at.diff().clamp(min=1 if style == "unit_sum" else 1e-6)
         distance = torch.arange(self.fft // 2 + 1, device=edges.device)[:, None] - at[..., 1:-1]
         triangles = (1 + torch.minimum(distance / widths[..., :-1], -distance / widths[..., 1:])).clamp(min=0)
-        return triangles / triangles.sum(-2, keepdim=True).clamp(min=1e-6)
+        if style == "slaney":
+            return triangles * (2 * self.fft / self.rate) / (widths[..., :-1] + widths[..., 1:])
+        return triangles if style == "htk" else triangles / triangles.sum(-2, keepdim=True).clamp(min=1e-6)
+
+    def gain(self, peak: np.ndarray | float) -> np.ndarray | float:
+        """The factor for a window's samples, which were divided by `peak`."""
+        return peak + PEAK_MARGIN if self.settings.recorded_level else 1.0
+
+    def mel(self, audio: Tensor, edges: Tensor | None = None) -> Tensor:
+        """From (clips, samples), scaled as int16, to (clips, frames, bands). `edges` warp the filters."""
+        samples, margin = audio.shape[1], self.window - self.hop
+        before = self.window // 2 if self.settings.centred else margin // 2
+        after = margin - before + -samples % self.hop
+        mirrors = self.settings.centred and samples > max(before, after)
+        audio = F.pad(audio, (before, max(0, after)), "reflect" if mirrors else "constant")
+        windows = audio.unfold(1, self.window, self.hop)[:, : -(-samples // self.hop)]
+        spectrum = torch.fft.rfft(windows * self.taper, self.fft)
+        power = torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
+        bank = self.bank if edges is None else self.filters(edges)
+        return (power.sqrt_() if self.settings.magnitude else power) @ bank
+
+    def log(self, mel: Tensor) -> Tensor:
+        power, floor = mel.square() if self.settings.magnitude else mel, self.settings.floor_db
+        return (power + 1e-12 if floor is None else power.clamp(min=10 ** (floor / 10))).log()
 
     def log_mel(self, audio: Tensor, edges: Tensor | None = None) -> Tensor:
-        """From (clips, samples), scaled as int16, to (clips, frames, bands). `edges` warp the filters."""
-        margin = self.window - self.hop
-        audio = F.pad(audio, (margin // 2, margin - margin // 2 + -audio.shape[1] % self.hop))
-        spectrum = torch.fft.rfft(audio.unfold(1, self.window, self.hop) * self.taper, self.fft)
-        power = torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
-        return (power @ (self.bank if edges is None else self.filters(edges)) + 1e-12).log()
+        return self.log(self.mel(audio, edges))
 
-    def extract(self, samples: np.ndarray) -> np.ndarray:
+    def extract(self, samples: np.ndarray, peak: float = 1 - PEAK_MARGIN) -> np.ndarray:
         """One window's features as they are stored, so detection and the workflow see the same numbers."""
-        return self.log_mel(torch.from_numpy(samples).to(self.bank)[None])[0].half().cpu().numpy()
+        audio = torch.from_numpy(samples).to(self.bank)[None] * float(self.gain(peak))
+        return self.log_mel(audio)[0].half().cpu().numpy()
 
     def normalise(self, log_mel: Tensor, frames: Tensor) -> Tensor:
-        return ((log_mel - self.mean) / self.std).clamp(-6, 6) * valid(frames, log_mel.shape[1])[..., None]
+        x, heard = log_mel.float(), valid(frames, log_mel.shape[1])[..., None]
+        if self.settings.scaling == "standard":
+            return ((x - self.mean) / self.std).clamp(-6, 6) * heard
+        if self.settings.scaling == "decibels":
+            return x * (10 / math.log(10)) * heard
+        low, high = x.where(heard, x[:, :1]).flatten(1).aminmax(dim=1)
+        return (2 * (x - low[:, None, None]) / (high - low + 1e-8)[:, None, None] - 1) * heard
 
     def is_blank(self, log_mel: np.ndarray, peak: float) -> bool:
         """Is this silence or faint, steady noise, which peak normalisation blows up to a loud sound?"""
@@ -100,6 +131,18 @@ class FrontEnd(nn.Module):
         power = torch.from_numpy(log_mel).float().exp()[None]
         level = F.avg_pool2d(power, (min(10, len(log_mel)), 4)).log()[0]
         return bool((level - level.median(0).values).max() < STEADY_RANGE)
+
+
+def to_mel(hertz: float, filters: str) -> float:
+    if filters != "slaney":
+        return 2595 * math.log10(1 + hertz / 700)
+    return 0.015 * hertz if hertz < 1000 else 15 + math.log(hertz / 1000) / SLANEY_STEP
+
+
+def to_hertz(mel: Tensor, filters: str) -> Tensor:
+    if filters != "slaney":
+        return 700 * (10 ** (mel / 2595) - 1)
+    return torch.where(mel < 15, mel / 0.015, 1000 * ((mel - 15) * SLANEY_STEP).exp())
 
 
 def valid(frames: Tensor, length: int) -> Tensor:

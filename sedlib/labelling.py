@@ -16,13 +16,20 @@ Criterion = Literal["tags", "boundaries", "frame_f1"]
 
 
 def label_store(
-    ensemble: Ensemble, tuning: Tuning, criterion: Criterion, store: Store, weak: Labels | None
+    ensemble: Ensemble,
+    tuning: Tuning,
+    criterion: Criterion,
+    store: Store,
+    weak: Labels | None,
+    embeddings: Store | None = None,
 ) -> Labels:
     """Each window is a clip of its own. With `weak` labels it keeps its recording's tags."""
     index, views = store.index, sorted(tuning.views(criterion))
     known = {name: clip.tags for name, clip in index.cut_labels(weak).items()} if weak else None
     tags = (np.array([name in one for name in ensemble.classes]) for one in known.values()) if known else None
-    scored = zip(index.names, ensemble.score_windows(read_windows(store), views, tags), strict=True)
+    scored = zip(
+        index.names, ensemble.score_windows(read_windows(store, embeddings), views, tags), strict=True
+    )
     durations = dict(zip(index.names, index.length / index.rate, strict=True))
     labels: Labels = {}
     while chunk := dict(islice(scored, WINDOWS_AT_ONCE)):

@@ -9,9 +9,14 @@ from sedlib.pipeline.job import run
 
 
 def main(
-    members: list[Path], taggers: list[Path], tuning: Path, detector: Path, tagger_tuning: Path | None = None
+    members: list[Path],
+    taggers: list[Path],
+    tuning: Path,
+    detector: Path,
+    tagger_tuning: Path | None = None,
+    encoder: Path | None = None,
 ) -> None:
-    Detector(Ensemble.of(members, taggers, tagger_tuning), Tuning.load(tuning)).save(detector)
+    Detector(Ensemble.of(members, taggers, tagger_tuning, encoder), Tuning.load(tuning)).save(detector)
 
 
 run(main)

@@ -8,8 +8,9 @@ from sedlib.files import write_json
 from sedlib.pipeline.job import run
 
 
-def main(features: list[Path], statistics: Path) -> None:
-    write_json(statistics, Statistics.of([Store(path) for path in features]).model_dump())
+def main(stores: list[Path], of_bands: bool, statistics: Path) -> None:
+    measure = Statistics.of if of_bands else Statistics.of_levels
+    write_json(statistics, measure([Store(path) for path in stores]).model_dump())
 
 
 run(main)

@@ -13,7 +13,11 @@ def main(audio: Path, settings: FeatureSettings, features: Path) -> None:
     store = Store(audio)
     front_end = FrontEnd(store.index.rate, settings)
     windows = track(range(len(store.index)), f"{features}: windows")
-    write_features(features, (front_end.extract(store[window]) for window in windows), store.index)
+    write_features(
+        features,
+        (front_end.extract(store[window], store.index.peak[window]) for window in windows),
+        store.index,
+    )
 
 
 run(main)

@@ -20,11 +20,14 @@ def main(
     table: Path,
     tagger_tuning: Path | None = None,
     weak: Path | None = None,
+    embeddings: Path | None = None,
 ) -> None:
-    known = read_labels(weak) if weak else None
+    known, embedded = read_labels(weak) if weak else None, Store(embeddings) if embeddings else None
     with job_device() as device:
         ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
-        write_labels(table, label_store(ensemble, Tuning.load(tuning), criterion, Store(features), known))
+        write_labels(
+            table, label_store(ensemble, Tuning.load(tuning), criterion, Store(features), known, embedded)
+        )
 
 
 run(main)

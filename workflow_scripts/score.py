@@ -16,10 +16,13 @@ def main(
     views: list[str],
     raw: Path,
     tagger_tuning: Path | None = None,
+    embeddings: Path | None = None,
 ) -> None:
     with job_device() as device:
         ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
-        save_scores(raw, ensemble.score_store(Store(features), views))
+        save_scores(
+            raw, ensemble.score_store(Store(features), views, Store(embeddings) if embeddings else None)
+        )
 
 
 run(main)

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from safetensors.torch import load_file
+
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
@@ -13,6 +15,7 @@ from sedlib.pipeline.job import run
 from sedlib.pipeline.parts import Method
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import train_pack
+from sedlib.training.validation import HeldOut
 from sedlib.weights import Signature
 
 
@@ -29,24 +32,32 @@ def main(
     validation_labels: Path,
     classes: Path,
     statistics: Path,
+    embeddings: list[Path],
+    pretrained: list[Path],
     members: list[Path],
 ) -> None:
+    """`embeddings` are the training sets', then the validation set's. `pretrained` is one file or none."""
     signature = Signature(
         classes=json.loads(classes.read_bytes()),
         audio=audio_settings,
         features=feature_settings,
         statistics=Statistics.model_validate_json(statistics.read_bytes()),
     )
-    inputs = [*audio, *labels, validation_features, validation_labels]
-    with cached_seats(members, stage, seed, method, signature, code, inputs) as seats:
+    embedded = [Store(path) for path in embeddings]
+    width = embedded[0].values.shape[1] if embedded else 0
+    inputs = [*audio, *labels, validation_features, validation_labels, *embeddings, *pretrained]
+    with cached_seats(members, stage, seed, method, signature, code, inputs, width) as seats:
         if seats:
+            stores = iter(embedded)
             sets = [
-                TrainingSet(Store(store), read_labels(table), **method.shares[name].model_dump())
-                for name, store, table in zip(sorted(method.shares), audio, labels, strict=True)
+                TrainingSet(
+                    Store(store), read_labels(table), **share.model_dump(), embeddings=next(stores, None)
+                )
+                for (_, share), store, table in zip(sorted(method.shares.items()), audio, labels, strict=True)
             ]
-            held_out = Store(validation_features), read_labels(validation_labels)
+            held_out = HeldOut(Store(validation_features), read_labels(validation_labels), next(stores, None))
             with job_device() as device:
-                train_pack(seats, signature, sets, held_out, device)
+                train_pack(seats, signature, sets, held_out, device, *map(load_file, pretrained))
 
 
 run(main)

@@ -1,5 +1,7 @@
 """How audio is cut and turned into features. The defaults are the first paper's."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from sedlib.config.section import Section
@@ -21,3 +23,15 @@ class FeatureSettings(Section):
     low_hz: NonNegativeFloat = 50.0
     high_hz: PositiveFloat | None = None
     """By default half the sample rate."""
+    taper: Literal["blackman", "hann", "hamming"] = "blackman"
+    centred: bool = False
+    """Centre each window on its frame's first sample, and mirror the audio at its ends."""
+    filters: Literal["unit_sum", "htk", "slaney"] = "unit_sum"
+    """Triangles on the HTK scale that sum to 1, or peak at 1; or on Slaney's scale, of unit area."""
+    magnitude: bool = False
+    """Filter the spectrum's magnitude, not its power."""
+    floor_db: float | None = Field(None, ge=-300, le=100)
+    recorded_level: bool = False
+    """Keep the audio's level, in place of scaling each window to its peak."""
+    scaling: Literal["standard", "decibels", "range"] = "standard"
+    """To each band's training statistics; not at all; or each clip to between -1 and 1."""

@@ -1,6 +1,7 @@
 """Where the audio and labels are."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -76,3 +77,12 @@ class DemoSettings(Section):
         "validation": 120,
         "eval": 120,
     }
+    extra_clips: dict[SetName, PositiveInt] = {"strong": 100, "synthetic_validation": 60}
+    """Sets that only the second paper's systems and the baseline use."""
+
+    def of_sets(self, names: Iterable[str]) -> "DemoSettings":
+        """The settings that generate just these sets, extra or not."""
+        counts = self.extra_clips | self.clips
+        return DemoSettings(
+            seconds=self.seconds, clips={name: counts[name] for name in names}, extra_clips={}
+        )

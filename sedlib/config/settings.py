@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.config.section import Section
+from sedlib.config.systems import BaselineSettings, CbamSettings, Cnn14Settings, Cnn14Weights, EncoderSettings
 from sedlib.config.training import FbcrnnSettings, TcsedSettings
 from sedlib.config.tuning import Grid, PseudoLabelGrid
 
@@ -34,21 +35,33 @@ class Config(Section):
     features: FeatureSettings = FeatureSettings()
     fbcrnn: FbcrnnSettings = FbcrnnSettings()
     tcsed: TcsedSettings = TcsedSettings()
+    baseline: BaselineSettings = BaselineSettings()
+    xie_system1: CbamSettings = CbamSettings(members=9, strong_labels="real", learning_rate=8e-4)
+    xie_system2: Cnn14Settings = Cnn14Settings()
+    xie_system3: CbamSettings = CbamSettings()
+    cnn14: Cnn14Weights = Cnn14Weights()
+    encoder: EncoderSettings = EncoderSettings()
     pseudo_labels: PseudoLabelGrid = PseudoLabelGrid()
     tuning: Grid = Grid()
     compute: Compute = Compute()
 
     @model_validator(mode="after")
     def features_fit_the_audio(self) -> Self:
-        audio, features = self.audio, self.features
-        nyquist, frames = audio.sample_rate / 2, audio.clip_seconds / features.hop_seconds
-        if not features.low_hz < (features.high_hz or nyquist) <= nyquist:
-            raise ValueError(f"features.low_hz and high_hz must rise, and stay within {nyquist:g} Hz")
-        if not 1 / audio.sample_rate <= features.hop_seconds <= features.window_seconds <= audio.clip_seconds:
-            raise ValueError("features.hop_seconds, features.window_seconds and audio.clip_seconds must rise")
-        if not 10 <= frames <= MOST_FRAMES:
-            raise ValueError(
-                f"audio.clip_seconds / features.hop_seconds gives {frames:.0f} frames a clip; "
-                f"it must be 10 to {MOST_FRAMES:,}"
-            )
+        if fault := misfit(self.audio, self.features, "features"):
+            raise ValueError(fault)
         return self
+
+
+def misfit(audio: AudioSettings, features: FeatureSettings, key: str) -> str | None:
+    """Why the features under `key` cannot be computed from this audio, if they cannot."""
+    nyquist, frames = audio.sample_rate / 2, audio.clip_seconds / features.hop_seconds
+    if not features.low_hz < (features.high_hz or nyquist) <= nyquist:
+        return f"{key}.low_hz and high_hz must rise, and stay within {nyquist:g} Hz"
+    if not 1 / audio.sample_rate <= features.hop_seconds <= features.window_seconds <= audio.clip_seconds:
+        return f"{key}.hop_seconds, {key}.window_seconds and audio.clip_seconds must rise"
+    if not 10 <= frames <= MOST_FRAMES:
+        return (
+            f"audio.clip_seconds / {key}.hop_seconds gives {frames:.0f} frames a clip; "
+            f"it must be 10 to {MOST_FRAMES:,}"
+        )
+    return None

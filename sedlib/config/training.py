@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from sedlib.config.data import Kind
 from sedlib.config.section import Section
 
 
@@ -16,6 +17,8 @@ class Augmentation(Section):
     """In clip lengths."""
     warp_sigma: NonNegativeFloat = 0.08
     warp_limit: float = Field(1.3, ge=1)
+    masks: int = Field(1, ge=0, le=16)
+    """How many stripes are masked in time, and as many in frequency."""
     time_mask_seconds: NonNegativeFloat = 1.4
     time_mask_share: float = Field(0.2, ge=0, le=1)
     frequency_mask_share: float = Field(20 / 128, ge=0, le=1)
@@ -47,8 +50,8 @@ class TagConditionedSizes(CrnnSizes):
     dropout: float = Field(0.1, ge=0, lt=1)
 
 
-class Recipe(Section):
-    """What the training loop needs to know, whatever it trains."""
+class Training(Section):
+    """What every system can set."""
 
     steps: PositiveInt = 40_000
     batch_size: int = Field(16, ge=2)
@@ -61,7 +64,18 @@ class Recipe(Section):
     augmentation: Augmentation = Augmentation()
 
 
-class SystemSettings(Recipe):
+class Recipe(Training):
+    """What the training loop needs to know, whatever it trains."""
+
+    ramp: Literal["linear", "exponential"] = "linear"
+    composition: dict[Kind, NonNegativeFloat] = {}
+    """The parts of every batch, by kind of label. Without it, sets are drawn by repeats and quotas."""
+    mixup: float = Field(0, ge=0, le=1)
+    """The probability that a batch's labelled examples are blended with others of their kind."""
+    mixup_alpha: PositiveFloat = 0.2
+
+
+class SystemSettings(Training):
     """Sets are looked up by name, then by group: weak, unlabelled, synthetic or strong."""
 
     repeats: dict[str, NonNegativeFloat] = {"weak": 20, "unlabelled": 2, "synthetic": 1, "strong": 10}

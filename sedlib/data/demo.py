@@ -91,7 +91,9 @@ def write_demo(root: Path, settings: DemoSettings, sample_rate: int = 16_000) ->
 
 
 def _set_settings(name: str) -> SetSettings:
-    role = name if name in ("validation", "eval") else "train"
+    role = (
+        name.removeprefix("synthetic_") if name in ("validation", "synthetic_validation", "eval") else "train"
+    )
     withheld = name in ("weak", "unlabelled")
     return SetSettings.model_validate(
         {
@@ -99,14 +101,14 @@ def _set_settings(name: str) -> SetSettings:
             "labels": f"metadata/{role}/{name}.tsv",
             "role": role,
             "kind": name if withheld else "strong",
-            "origin": "synthetic" if name == "synthetic" else "real",
+            "origin": "synthetic" if name.startswith("synthetic") else "real",
             "truth": f"withheld/{name}.tsv" if withheld else None,
         }
     )
 
 
 def _write_audio(folder: Path, name: str, settings: DemoSettings, rate: int) -> Labels:
-    dry = name == "synthetic"
+    dry = name.startswith("synthetic")
     spread = SYNTHETIC_SPREAD if dry else 1.0
     mixer = Mixer(
         events={sound.__name__: partial(_event, sound, spread, rate) for sound in SOUNDS},

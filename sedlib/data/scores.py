@@ -44,6 +44,12 @@ class Scores:
     def durations(self) -> dict[str, float]:
         return dict(zip(self.names, self.offsets[self.starts[1:] - 1].tolist(), strict=True))
 
+    @property
+    def hop(self) -> float:
+        """The first frame of the longest clip, since a clip's last frame may be cut."""
+        first = self.starts[np.argmax(np.diff(self.starts))]
+        return round(float(self.offsets[first] - self.onsets[first]), 9)
+
     def with_values(self, values: np.ndarray) -> "Scores":
         return replace(self, values=values)
 

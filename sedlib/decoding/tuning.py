@@ -88,9 +88,7 @@ class _Search:
 
     @cached_property
     def hop(self) -> float:
-        """The first frame of the longest clip, since a clip's last frame may be cut."""
-        first = self.frames.starts[np.argmax(np.diff(self.frames.starts))]
-        return round(float(self.frames.offsets[first] - self.frames.onsets[first]), 9)
+        return self.frames.hop
 
     @cached_property
     def active(self) -> np.ndarray:

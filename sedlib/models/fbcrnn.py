@@ -35,7 +35,12 @@ class Fbcrnn(Network):
         return self.forwards(forwards, frames), self.backwards(backwards, frames)
 
     def predict(
-        self, features: Tensor, frames: Tensor, tags: Tensor | None, views: Collection[str]
+        self,
+        features: Tensor,
+        frames: Tensor,
+        tags: Tensor | None,
+        views: Collection[str],
+        embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         encoded, scores = self.encode(features, frames), {}
         if "tags" in views or "span" in views:

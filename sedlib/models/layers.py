@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.features import valid
@@ -15,9 +16,9 @@ class NormReluPool(nn.Module):
     running_mean: Tensor
     running_var: Tensor
 
-    def __init__(self, channels: int, pool: int = 1, momentum: float = 0.05) -> None:
+    def __init__(self, channels: int, pool: int = 1, momentum: float = 0.05, relu: bool = True) -> None:
         super().__init__()
-        self.pool, self.momentum = pool, momentum
+        self.pool, self.momentum, self.relu = pool, momentum, relu
         self.weight, self.bias = nn.Parameter(torch.ones(channels)), nn.Parameter(torch.zeros(channels))
         self.running_mean, self.running_var = (
             nn.Buffer(torch.zeros(channels)),
@@ -35,12 +36,12 @@ class NormReluPool(nn.Module):
         inverse_std = (variance + 1e-5).rsqrt()
         if fused:
             return cpu_norm.NormReluPool.apply(
-                x, frames, self.weight, self.bias, mean, inverse_std, self.pool
+                x, frames, self.weight, self.bias, mean, inverse_std, self.pool, self.relu
             )
         y = (x - mean) * (inverse_std * self.weight) + self.bias
         if self.pool > 1:
             y = y[:, :, : y.shape[2] // self.pool * self.pool].unflatten(2, (-1, self.pool)).amax(3)
-        return (y.relu() * valid(frames, x.shape[1])[..., None, None]).to(x.dtype)
+        return ((y.relu() if self.relu else y) * valid(frames, x.shape[1])[..., None, None]).to(x.dtype)
 
 
 def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,6 +49,25 @@ def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
     share = share.to(torch.promote_types(x.dtype, torch.float32))
     mean = (x * share).sum((0, 1, 2))
     return mean, ((x - mean).square() * share).sum((0, 1, 2))
+
+
+class Conv3x3(nn.Conv2d):
+    def __init__(self, before: int, after: int, bias: bool = True) -> None:
+        super().__init__(before, after, 3, padding=1, bias=bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+def whole_strides(x: Tensor, stride: int) -> Tensor:
+    """Pad the frames of (clips, frames, width) with zeros to a multiple of `stride`."""
+    return F.pad(x, (0, 0, 0, -x.shape[1] % stride))
+
+
+def halve(x: Tensor, frames: Tensor, time: bool) -> tuple[Tensor, Tensor]:
+    """Average pairs of bands, if there are any, and with `time` also pairs of frames."""
+    pooled = F.avg_pool2d(x.permute(0, 3, 1, 2), (1 + time, min(2, x.shape[2])))
+    return pooled.permute(0, 2, 3, 1), (frames + 1) // 2 if time else frames
 
 
 class Convolutions(nn.Module):
@@ -94,6 +114,14 @@ class Cnn1d(Convolutions):
         return super().forward(x[:, :, None], frames)[:, :, 0]
 
 
+class Output(nn.Linear):
+    """A last layer. It keeps full precision, as bfloat16 logits would tie many scores."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            return super().forward(x.to(self.weight.dtype))
+
+
 class Classifier(nn.Module):
     """(clips, frames, width) to each frame's logits."""
 
@@ -102,10 +130,8 @@ class Classifier(nn.Module):
         self.hidden, self.norm, self.output = (
             nn.Linear(width, hidden),
             NormReluPool(hidden),
-            nn.Linear(hidden, classes),
+            Output(hidden, classes),
         )
 
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:
-        x = self.norm(self.hidden(x)[:, :, None], frames)[:, :, 0]
-        with torch.autocast(x.device.type, enabled=False):  # bfloat16 logits would tie many scores
-            return self.output(x.to(self.output.weight.dtype))
+        return self.output(self.norm(self.hidden(x)[:, :, None], frames)[:, :, 0])

@@ -14,14 +14,28 @@ from sedlib.config.section import Section
 class Network(nn.Module):
     """Takes normalised features (clips, frames, bands), zero past each clip's `frames`."""
 
+    stride = 1
+    """Frames of features to one frame of scores."""
+
     def predict(
-        self, features: Tensor, frames: Tensor, tags: Tensor | None, views: Collection[str]
+        self,
+        features: Tensor,
+        frames: Tensor,
+        tags: Tensor | None,
+        views: Collection[str],
+        embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         """Probabilities by view: (clips, frames, classes), or (clips, 1, classes) for "tags".
 
-        `tags` (clips, classes) is for the networks that are conditioned on them.
+        `tags` (clips, classes) and `embeddings` (clips, steps, width) are for the networks that take them.
         """
         raise NotImplementedError
+
+
+class EmbeddingShape(Section):
+    width: int
+    span: float
+    """Frames of features to one embedding."""
 
 
 class Blueprint(Section):
@@ -33,6 +47,8 @@ class Blueprint(Section):
     bands: int
     classes: int
     hop_seconds: float
+    clip_frames: int | None = None
+    embeddings: EmbeddingShape | None = None
 
     def build(self) -> Network:
         known = {module.name for module in pkgutil.iter_modules(sedlib.models.__path__)}

@@ -8,17 +8,26 @@ from torch import Tensor, nn
 
 from sedlib.config.training import TagConditionedSizes
 from sedlib.features import valid
+from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Classifier, Cnn1d, Cnn2d
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.network import Blueprint, EmbeddingShape, Network
 from sedlib.models.recurrent import BiGru
 
 
 class TagConditioned(Network):
     """Finds when the classes sound, given which do. The tags join the input of every part."""
 
-    def __init__(self, variant: str | None, bands: int, classes: int, sizes: TagConditionedSizes) -> None:
+    def __init__(
+        self,
+        variant: str | None,
+        bands: int,
+        classes: int,
+        sizes: TagConditionedSizes,
+        embeddings: EmbeddingShape | None = None,
+    ) -> None:
         super().__init__()
         self.cnn2d = Cnn2d(1 + classes, bands, sizes.conv2d, sizes.pool)
+        self.fusion = Fusion(self.cnn2d.width, embeddings)
         parts: list[Cnn1d | BiGru | Transformer] = []
         if variant != "cnn":
             parts.append(Cnn1d(self.cnn2d.width + classes, sizes.conv1d))
@@ -29,19 +38,26 @@ class TagConditioned(Network):
         width = parts[-1].width if parts else self.cnn2d.width
         self.parts = nn.ModuleList([*parts, Classifier(width + classes, sizes.classifier, classes)])
 
-    def forward(self, features: Tensor, frames: Tensor, tags: Tensor) -> Tensor:
+    def forward(
+        self, features: Tensor, frames: Tensor, tags: Tensor, embeddings: Tensor | None = None
+    ) -> Tensor:
         """Logits (clips, frames, classes)."""
         condition = tags.to(features.dtype)[:, None] * valid(frames, features.shape[1])[..., None]
         planes = condition[:, :, None].expand(-1, -1, features.shape[2], -1)
-        x = self.cnn2d(torch.cat([features[..., None], planes], 3), frames)
+        x = self.fusion(self.cnn2d(torch.cat([features[..., None], planes], 3), frames), frames, embeddings)
         for part in self.parts:
             x = part(torch.cat([x, condition.to(x.dtype)], 2), frames)
         return x
 
     def predict(
-        self, features: Tensor, frames: Tensor, tags: Tensor | None, views: Collection[str]
+        self,
+        features: Tensor,
+        frames: Tensor,
+        tags: Tensor | None,
+        views: Collection[str],
+        embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
-        return {"frames": self(features, frames, tags).sigmoid()}
+        return {"frames": self(features, frames, tags, embeddings).sigmoid()}
 
 
 class Transformer(nn.Module):
@@ -87,4 +103,4 @@ class Block(nn.Module):
 
 def build(blueprint: Blueprint) -> TagConditioned:
     sizes = TagConditionedSizes(**blueprint.sizes)
-    return TagConditioned(blueprint.variant, blueprint.bands, blueprint.classes, sizes)
+    return TagConditioned(blueprint.variant, blueprint.bands, blueprint.classes, sizes, blueprint.embeddings)

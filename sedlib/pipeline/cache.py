@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sedlib.data.fingerprints import digests
+from sedlib.data.windows import window_length
 from sedlib.files import atomic
-from sedlib.models.network import Blueprint
+from sedlib.models.network import Blueprint, EmbeddingShape
 from sedlib.pipeline import layout
 from sedlib.pipeline.parts import Method
 from sedlib.progress import say
@@ -27,6 +28,7 @@ def cached_seats(
     signature: Signature,
     code: str,
     inputs: Sequence[Path],
+    embedding_width: int = 0,
 ) -> Iterator[list[Seat]]:
     """Yield the members that need training. Afterwards, copy all members from the cache to `outputs`.
 
@@ -36,7 +38,7 @@ def cached_seats(
     shared = [code, method.model_dump_json(), signature.model_dump_json(), [content[path] for path in inputs]]
     seats = []
     for name in (output.stem for output in outputs):
-        task = task_of(stage, name, seed, method, signature)
+        task = task_of(stage, name, seed, method, signature, embedding_width)
         key = hashlib.sha256(repr([shared, task.name, seed]).encode()).hexdigest()[:32]
         seats.append(
             Seat(
@@ -55,8 +57,11 @@ def cached_seats(
             shutil.copyfile(seat.weights, partial)
 
 
-def task_of(stage: str, member: str, seed: int, method: Method, signature: Signature) -> Task:
+def task_of(
+    stage: str, member: str, seed: int, method: Method, signature: Signature, embedding_width: int = 0
+) -> Task:
     front_end = signature.front_end()
+    span = round((method.embedding_seconds or 0) * front_end.rate / front_end.hop, 9)
     blueprint = Blueprint(
         architecture=method.architecture,
         variant=None if member.isdigit() else member,
@@ -64,6 +69,8 @@ def task_of(stage: str, member: str, seed: int, method: Method, signature: Signa
         bands=front_end.bands,
         classes=len(signature.classes),
         hop_seconds=front_end.hop / front_end.rate,
+        clip_frames=-(-window_length(signature.audio) // front_end.hop),
+        embeddings=EmbeddingShape(width=embedding_width, span=span) if span else None,
     )
     return Task(
         name=f"{stage}/{member}",

@@ -99,12 +99,14 @@ def add_tag_conditioned(plan: "Plan", teachers: list[Stage], rounds: tuple[str, 
     final = System(
         "tcsed_ensemble", (), ("tags", "frames"), plan.criteria, plan.config.tuning, validation, tagger
     )
+    final = replace(final, notes=plan.encoder_notes("tcsed"), embedded="tcsed" in plan.config.encoder.feeds)
     method = Method(
         architecture="tag_conditioned",
         sizes=settings.network.model_dump(),
         objective="frame_wise",
         recipe=plan.recipe(settings),
         shares=shares,
+        embedding_seconds=plan.embedding_seconds("tcsed"),
     )
     sources, last = teachers if untimed else teachers[-1:], []
     for source in sources:

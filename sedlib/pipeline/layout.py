@@ -15,6 +15,7 @@ RECORDS = ".snakemake/sedlib"
 DEMO = Path("demo_data")
 CLASSES = "results/data/classes.json"
 PSEUDO_LABEL_QUALITY = "results/pseudo_labels/quality.tsv"
+CNN14, ENCODER = "results/pretrained/cnn14.safetensors", "results/pretrained/encoder.safetensors"
 STAGE_SCORES = "results/stages/scores.tsv"
 
 
@@ -30,6 +31,10 @@ def features(front_end: str, name: str) -> str:
     return f"results/features/{front_end}/{name}.h5"
 
 
+def embeddings(name: str) -> str:
+    return f"results/embeddings/{name}.h5"
+
+
 def statistics(front_end: str) -> str:
     return f"results/features/{front_end}/statistics.json"
 
@@ -40,6 +45,15 @@ def member(stage: str, name: str) -> str:
 
 def curves(stage: str, name: str) -> str:
     return f"results/curves/{stage}/{name}"
+
+
+def table(file: str) -> str:
+    return f"results/tables/{file}"
+
+
+def as_published(system: str) -> str:
+    """The name of the same networks with the published, untuned decoding."""
+    return f"{system}/as_published"
 
 
 def of_system(system: str, file: str) -> str:

@@ -58,18 +58,17 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 def summarise(results: Iterable[str]) -> str:
     """The headline scores and the report of each system among `results`."""
-    lines = []
-    for path in sorted(Path(path) for path in set(results) if Path(path).name == "metrics.json"):
+    lines, results = [], set(results)
+    for path in sorted(Path(path) for path in results if Path(path).name == "metrics.json"):
         lines.append(f"\n{path.parent}")
         for name, entry in json.loads(path.read_bytes()).items():
             scores = (
                 f"{title} {entry[key]:.3f}" for key, title in HEADLINES.items() if entry.get(key) is not None
             )
             lines.append(f"  {name}: {', '.join(scores)} ({entry['clips']:,} clips)")
-        lines += [
-            f"  detector: {path.with_name('detector.sed')}",
-            f"  report: {path.with_name('report.html')}",
-        ]
+        files = {"detector": path.with_name("detector.sed"), "report": path.with_name("report.html")}
+        lines += [f"  {title}: {file}" for title, file in files.items() if str(file) in results]
+    lines += [f"\ntables: {path}" for path in results if Path(path).name == "tables.md"]
     return "\n".join(lines)
 
 

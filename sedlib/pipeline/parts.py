@@ -28,6 +28,8 @@ class Share(Section):
     repeats: float
     quota: int
     pseudo: bool
+    kind: Kind = "strong"
+    """For recipes that compose their batches by kind."""
 
     @classmethod
     def of(cls, info: SetInfo, settings: SystemSettings) -> "Share":
@@ -48,6 +50,8 @@ class Method(Section):
     recipe: Recipe
     shares: dict[str, Share]
     """By set."""
+    embedding_seconds: float | None = None
+    """The time that an embedding covers, if the network takes any."""
 
     @property
     def modules(self) -> list[str]:
@@ -67,6 +71,8 @@ class Stage:
     front_end: str = "default"
     abreast: int = 1
     """How many stages, this one included, can train at the same time."""
+    pretrained: str | None = None
+    """The weights to start from."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -95,10 +101,21 @@ class System:
     """The systems of the training rounds that led to this one, in order."""
     notes: tuple[str, ...] = ()
     """What a reader of its scores should know, such as which sets stood in for others."""
+    embedded: bool = False
+    """Whether its members take the pretrained encoder's embeddings."""
+    fixed_median: float | None = None
+    """Seconds. With it nothing is tuned."""
+    scores_of: str | None = None
+    """Another system whose raw scores it shares."""
+
+    def raw_scores(self, name: str) -> str:
+        return layout.of_system(self.scores_of or self.name, f"{name}/raw.h5")
 
     @property
     def searched(self) -> dict:
         """The part of the grid that tuning reads. Contexts reach it as views."""
+        if self.fixed_median is not None or self.views == ("tags",):
+            return {}
         if self.criteria == ("boundaries",):
             return {key: value for key, value in self.grid if key.startswith("boundary_")}
         keys = {"median_seconds", "long_median_seconds"} if "frames" in self.views else {"median_seconds"}

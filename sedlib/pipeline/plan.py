@@ -1,40 +1,37 @@
 """Every stage and system that a config and its data allow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from sedlib.config.data import SetSettings
 from sedlib.config.settings import Config
-from sedlib.config.training import Recipe, SystemSettings
+from sedlib.config.training import Recipe, SystemSettings, Training
 from sedlib.data.corpus import resolve_sets
 from sedlib.data.dataset import Dataset
 from sedlib.data.demo import demo_data
 from sedlib.errors import InputError
-from sedlib.pipeline import first_paper, layout
+from sedlib.pipeline import first_paper, layout, second_paper
 from sedlib.pipeline.parts import Labeller, SetInfo, Share, Stage, System
 
-SHARE_KEYS = {
-    "weak",
-    "unlabelled",
-    "synthetic",
-    "strong",
-    "synthetic20",
-    "strong_label_real",
-}  # groups, and DESED's
+GROUPS = {"weak", "unlabelled", "synthetic", "strong"}
+PRESET_SETS = {"synthetic20", "strong_label_real"}  # DESED's, which presets name whatever the data
 
 
 class Plan:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.is_demo = config.data.root is None and not config.data.sets
-        self.data = demo_data(layout.DEMO, config.demo) if self.is_demo else config.data
+        demo = config.demo.of_sets(config.demo.clips | config.demo.extra_clips)
+        self.data = demo_data(layout.DEMO, demo) if self.is_demo else config.data
         self.datasets = {} if self.is_demo else resolve_sets(config.data)
         """Empty for the demo, whose files may not exist yet."""
         described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         self.sets = {
             name: SetInfo(name, one.role, one.kind, one.origin) for name, one in sorted(described.items())
         }
+        self.extras = set(config.demo.extra_clips) - set(config.demo.clips) if self.is_demo else set()
+        """The demo's sets that only the second paper asks for."""
         root = layout.DEMO if self.is_demo else Path()
         self.truths = {name: root / one.truth for name, one in described.items() if one.truth}
         self.front_ends = {"default": config.features}
@@ -43,11 +40,14 @@ class Plan:
         self.labellers: dict[str, Labeller] = {}
         self.notes: list[str] = []
         """What drops out for this data, and why."""
+        self.unavailable: dict[str, str] = {}
+        """Why each of these systems cannot be made with this config and data."""
         self.target = "tcsed_ensemble"
         first_paper.add_to(self)
+        second_paper.add_to(self)
 
     def with_role(self, *roles: str) -> list[SetInfo]:
-        return [info for info in self.sets.values() if info.role in roles]
+        return [info for info in self.sets.values() if info.role in roles and info.name not in self.extras]
 
     @property
     def validation(self) -> SetInfo:
@@ -76,12 +76,20 @@ class Plan:
         """Can this set be scored on when things sound?"""
         return self.sets[name].kind == self.validation.kind == "strong"
 
+    def require_sets(self, names: Iterable[str], key: str) -> None:
+        if unknown := set(names) - self.sets.keys() - PRESET_SETS:
+            raise InputError(f"{key} name {min(unknown)!r}, but the sets are {', '.join(self.sets)}")
+
+    def embedding_seconds(self, key: str) -> float | None:
+        return self.config.encoder.hop_seconds if key in self.config.encoder.feeds else None
+
+    def encoder_notes(self, key: str) -> tuple[str, ...]:
+        note = f"Beyond the paper, its networks take the embeddings of {Path(self.config.encoder.name).name}."
+        return (note,) if key in self.config.encoder.feeds else ()
+
     def shares(self, settings: SystemSettings) -> dict[str, Share]:
         """The training sets that `settings` do not leave out."""
-        if unknown := (settings.repeats.keys() | settings.quotas.keys()) - self.sets.keys() - SHARE_KEYS:
-            raise InputError(
-                f"repeats or quotas name {min(unknown)!r}, but the sets are {', '.join(self.sets)}"
-            )
+        self.require_sets((settings.repeats | settings.quotas).keys() - GROUPS, "repeats or quotas")
         shares = {info.name: Share.of(info, settings) for info in self.with_role("train")}
         shares = {name: share for name, share in shares.items() if share.repeats}
         if all(share.pseudo for share in shares.values()):
@@ -89,8 +97,8 @@ class Plan:
         return shares
 
     @staticmethod
-    def recipe(settings: SystemSettings) -> Recipe:
-        return Recipe(**{key: getattr(settings, key) for key in Recipe.model_fields})
+    def recipe(settings: Training) -> Recipe:
+        return Recipe(**{key: value for key, value in settings if key in Recipe.model_fields})
 
     def add_system(self, system: System) -> System:
         self.systems[system.name] = system

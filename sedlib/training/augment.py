@@ -1,4 +1,4 @@
-"""The five augmentations. A few numbers are drawn on the host; all the work is batched tensor code."""
+"""The augmentations. A few numbers are drawn on the host; all the work is batched tensor code."""
 
 import math
 from dataclasses import dataclass
@@ -9,89 +9,112 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sedlib.config.training import Augmentation
+from sedlib.config.training import Recipe
 from sedlib.features import FrontEnd, valid
-from sedlib.training.clips import Pool
-from sedlib.training.sampler import Sampler
+from sedlib.training.clips import STRONG, WEAK, Pool
+from sedlib.training.sampler import KindSampler, Sampler
 
 BUCKETS = 4  # batch lengths beyond one clip's; each is a fixed shape, and on a GPU a graph
+NOTHING = torch.empty(0)
 
 
 class Draw(NamedTuple):
-    """A batch before augmentation. An example has two clips; the second has no samples if it is not used."""
+    """A batch before augmentation. With superposition an example has two parts; the second may be empty."""
 
-    audio: Tensor  # (2, batch, samples) int16
-    labels: Tensor  # (2, batch, frames, classes)
-    samples: Tensor  # (2, batch)
-    shifts: Tensor  # (2, batch) frames
-    gains: Tensor  # (2, batch)
+    audio: Tensor  # (parts, batch, samples) int16
+    labels: Tensor  # (parts, batch, frames, classes)
+    samples: Tensor  # (parts, batch)
+    shifts: Tensor  # (parts, batch) frames
+    gains: Tensor  # (parts, batch)
     warps: Tensor  # (2, batch): the factor and the knee's ratio
-    masks: Tensor  # (4, batch): first and end frame, first and end band
+    masks: Tensor  # (4, masks, batch): first and end frame, first and end band
     noise: Tensor  # (batch,) standard deviation
+    kinds: Tensor = NOTHING  # (batch,)
+    partners: Tensor = NOTHING  # (batch,) the example that mixup blends in
+    shares: Tensor = NOTHING  # (batch,) the partner's share
+    embeddings: Tensor = NOTHING  # (parts, batch, steps, width)
 
 
 @dataclass(frozen=True)
 class Batch:
     features: Tensor  # (batch, frames, bands)
     frames: Tensor  # (batch,)
-    labels: Tensor  # (batch, frames, classes)
+    labels: Tensor  # (batch, frames, classes), before mixup
+    kinds: Tensor = NOTHING
+    partners: Tensor = NOTHING
+    shares: Tensor = NOTHING
+    visible: Tensor | None = None  # (batch, frames, bands): neither masked nor padding
+    embeddings: Tensor | None = None  # (batch, steps, width)
+
+    def mixed(self, targets: Tensor) -> Tensor:
+        """Blend (batch, ...) as mixup blended the features."""
+        return blend(targets.float(), self.partners, self.shares)
 
 
 class Augmenter:
-    def __init__(self, pool: Pool, sampler: Sampler, front_end: FrontEnd, settings: Augmentation) -> None:
-        self.pool, self.sampler, self.front_end, self.settings = pool, sampler, front_end, settings
+    def __init__(
+        self, pool: Pool, sampler: Sampler | KindSampler, front_end: FrontEnd, recipe: Recipe, span: float = 1
+    ) -> None:
+        """`span` is the number of frames to an embedding. Shifts are whole numbers of those."""
+        self.pool, self.sampler, self.front_end, self.span = pool, sampler, front_end, span
+        self.recipe, self.settings = recipe, recipe.augmentation
         self.clip_frames = -(-pool.length // front_end.hop)
-        self.longest = round(self.clip_frames * settings.longest_mixture)
+        self.longest = round(self.clip_frames * self.settings.longest_mixture)
         short = np.linspace(0, self.clip_frames, 2 * BUCKETS + 1)[1:]
-        self.lengths = np.ceil([*short, *np.linspace(self.clip_frames, self.longest, BUCKETS + 1)]).astype(
-            int
-        )
+        long = np.linspace(self.clip_frames, self.longest, BUCKETS + 1)
+        self.lengths = np.ceil([*short, *long]).astype(int)
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[Draw, int]:
         """All of a step's random choices but the noise itself, and the batch's length in frames."""
-        settings, front_end, size = self.settings, self.front_end, self.sampler.batch_size
+        settings, front_end, pool, size = self.settings, self.front_end, self.pool, self.sampler.batch_size
         used = np.stack([np.ones(size, bool), rng.random(size) < settings.superposition])
         clips = self.sampler.draw(rng, step, used)
-        samples = self.pool.samples[clips] * used
+        samples = pool.audio.lengths[clips] * used
         frames = -(-samples // front_end.hop)
-        shifts = draw_shifts(rng, frames, self.longest)
+        shifts = np.rint(draw_shifts(rng, frames, self.longest) // self.span * self.span).astype(int)
         total = (shifts + frames).max(0)
         widest = np.minimum(
             settings.time_mask_seconds * front_end.rate / front_end.hop, settings.time_mask_share * total
         )
-        bands = np.full(size, front_end.bands)
         gains = np.exp(truncated_normal(rng, 1, math.log(settings.gain), (2, size)))
         factors = np.exp(truncated_normal(rng, settings.warp_sigma, math.log(settings.warp_limit), size))
         ratios = -0.5 * np.log1p(rng.random(size) * math.expm1(-5 / 0.5))  # exponential, scale 0.5, cut at 5
+        times = draw_stripes(rng, (settings.masks, size), total, widest)
+        bands = draw_stripes(
+            rng, times.shape[1:], front_end.bands, settings.frequency_mask_share * front_end.bands
+        )
+        noise, kinds = rng.uniform(0, settings.noise, size), pool.kind[clips[0]]
+        partners, shares = draw_mixup(rng, kinds, self.recipe.mixup, self.recipe.mixup_alpha)
+        parts = slice(2 if settings.superposition else 1)
         return Draw(
-            audio=self.pool.audio(clips, samples),
-            labels=self.pool.labels(clips, frames, self.clip_frames),
-            samples=torch.from_numpy(samples),
-            shifts=torch.from_numpy(shifts),
-            gains=torch.from_numpy(gains).float(),
+            audio=pool.audio.take(clips[parts], used[parts]),
+            labels=pool.labels(clips[parts], frames[parts], self.clip_frames),
+            samples=torch.from_numpy(samples[parts]),
+            shifts=torch.from_numpy(shifts[parts]),
+            gains=torch.from_numpy((gains * front_end.gain(pool.peak[clips]))[parts]).float(),
             warps=torch.from_numpy(np.stack([factors, ratios])).float(),
-            masks=torch.from_numpy(
-                np.vstack(
-                    [
-                        draw_stripe(rng, total, widest),
-                        draw_stripe(rng, bands, settings.frequency_mask_share * bands),
-                    ]
-                )
-            ),
-            noise=torch.from_numpy(rng.uniform(0, settings.noise, size)).float(),
+            masks=torch.from_numpy(np.vstack([times, bands])),
+            noise=torch.from_numpy(noise).float(),
+            kinds=torch.from_numpy(kinds),
+            partners=torch.from_numpy(partners),
+            shares=torch.from_numpy(shares).float(),
+            embeddings=pool.embeddings.take(clips[parts], used[parts]) if pool.embeddings else NOTHING,
         ), int(self.lengths[self.lengths.searchsorted(total.max())])
 
     def apply(self, draw: Draw, length: int) -> Batch:
-        front_end = self.front_end
+        front_end, settings = self.front_end, self.settings
         audio, labels, frames = superpose(draw, length, front_end.hop, front_end.window)
-        log_mel = front_end.log_mel(audio, warp(front_end.edges, *draw.warps))
-        times, bands = (
-            valid(first, size) | ~valid(end, size)
-            for (first, end), size in zip(draw.masks.chunk(2), log_mel.shape[1:], strict=True)
-        )
-        features = front_end.normalise(log_mel, frames) * (times[:, :, None] & bands[:, None])
-        noise = (draw.noise[:, None] * valid(frames, length))[..., None]
-        return Batch(torch.addcmul(features, noise, torch.randn_like(features)), frames, labels)
+        mel = front_end.mel(audio, warp(front_end.edges, *draw.warps) if settings.warp_sigma else None)
+        if self.recipe.mixup:
+            mel, frames = blend(mel, draw.partners, draw.shares), frames.maximum(frames[draw.partners])
+        heard = valid(frames, length)
+        times, bands = heard & unmasked(draw.masks[:2], length), unmasked(draw.masks[2:], front_end.bands)
+        visible = times[:, :, None] & bands[:, None]
+        features = front_end.normalise(front_end.log(mel), frames) * visible
+        if settings.noise:
+            features = features.addcmul((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
+        embeddings = follow(draw, times, self.span) if self.pool.embeddings else None
+        return Batch(features, frames, labels, draw.kinds, draw.partners, draw.shares, visible, embeddings)
 
 
 def truncated_normal(
@@ -115,16 +138,49 @@ def draw_shifts(rng: np.random.Generator, frames: np.ndarray, longest: int) -> n
     return np.stack([-lag, lag]).clip(0)
 
 
-def draw_stripe(rng: np.random.Generator, sizes: np.ndarray, widest: np.ndarray) -> np.ndarray:
-    widths = rng.integers(0, (widest + 1e-6).astype(int), endpoint=True)
+def draw_stripes(
+    rng: np.random.Generator, shape: tuple[int, ...], sizes: np.ndarray | int, widest: np.ndarray | float
+) -> np.ndarray:
+    widths = rng.integers(0, np.broadcast_to(widest + 1e-6, shape).astype(int), endpoint=True)
     first = rng.integers(0, sizes - widths, endpoint=True)
     return np.stack([first, first + widths])
+
+
+def unmasked(stripes: Tensor, size: int) -> Tensor:
+    """(batch, size): the places outside all of the (2, masks, batch) stripes."""
+    place = torch.arange(size, device=stripes.device)
+    return ((place < stripes[0, ..., None]) | (place >= stripes[1, ..., None])).all(0)
+
+
+def draw_mixup(
+    rng: np.random.Generator, kinds: np.ndarray, probability: float, alpha: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each example's partner and its share, which is one number for each kind of label."""
+    partners, shares = np.arange(len(kinds)), np.zeros(len(kinds))
+    if rng.random() < probability:
+        for group in kinds == STRONG, kinds == WEAK:
+            partners[group], shares[group] = rng.permutation(partners[group]), rng.beta(alpha, alpha)
+    return partners, shares
+
+
+def blend(x: Tensor, partners: Tensor, shares: Tensor) -> Tensor:
+    return x.lerp(x[partners], shares.view(-1, *[1] * (x.dim() - 1)))
+
+
+def follow(draw: Draw, times: Tensor, span: float) -> Tensor:
+    """Shift, join, blend and mask the embeddings as the features were. `times` are the visible frames."""
+    steps = math.ceil(times.shape[1] / span)
+    parts = shift(draw.embeddings, (draw.shifts / span).round().long(), steps).float()
+    joined = parts.sum(0) / parts.any(3, keepdim=True).sum(0).clamp(min=1)
+    firsts = (torch.arange(steps, device=times.device) * span).long().clamp(max=times.shape[1] - 1)
+    return blend(joined, draw.partners, draw.shares) * times[:, firsts, None]
 
 
 def superpose(draw: Draw, length: int, hop: int, fade: int) -> tuple[Tensor, Tensor, Tensor]:
     """Scale, shift and add each example's clips. Returns the audio, the united labels and the frames."""
     ends = draw.shifts * hop + draw.samples
-    audio = F.pad(draw.audio, (0, -draw.audio.shape[2] % hop)) * draw.gains[..., None]
+    room = -(-max(draw.audio.shape[2], fade) // hop) * hop
+    audio = F.pad(draw.audio, (0, room - draw.audio.shape[2])) * draw.gains[..., None]
     steps = torch.arange(fade, device=audio.device)
     ramp = 0.5 - 0.5 * torch.cos(torch.pi * (steps + 0.5) / fade)
     audio[..., :fade] *= torch.where((draw.shifts > 0)[..., None], ramp, 1)
@@ -135,7 +191,7 @@ def superpose(draw: Draw, length: int, hop: int, fade: int) -> tuple[Tensor, Ten
 
 
 def shift(x: Tensor, shifts: Tensor, length: int) -> Tensor:
-    """Delay each of the (2, batch, frames, width) clips, within `length` frames of zeros."""
+    """Delay each of the (parts, batch, frames, width) clips, within `length` frames of zeros."""
     source = torch.arange(length, device=x.device) - shifts[..., None]
     inside = (source >= 0) & (source < x.shape[2])
     first_rows = x.shape[2] * torch.arange(shifts.numel(), device=x.device).view(*shifts.shape, 1)

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from sedlib.config.data import Kind
 from sedlib.data.records import Clip, Labels
 from sedlib.data.stores import Store
 
 # What a frame's label says of a class. In this order, the labels of a mixture are the maximum of its parts'.
 ABSENT, UNKNOWN, PRESENT = 0, 1, 2
+KINDS: tuple[Kind, ...] = "strong", "weak", "unlabelled"
+STRONG, WEAK, UNLABELLED = range(len(KINDS))
 
 
 class FrameLabels:
@@ -44,49 +48,72 @@ class TrainingSet:
     repeats: float = 1
     quota: int = 0
     pseudo: bool = False
+    kind: Kind = "strong"
+    embeddings: Store | None = None
+
+
+class Rows:
+    """The samples, or the embeddings, of some windows in several stores."""
+
+    def __init__(self, windows: Sequence[tuple[Store, int]]) -> None:
+        self.windows = windows
+        self.lengths = np.array([store.offsets[at + 1] - store.offsets[at] for store, at in windows])
+        self.row: np.ndarray = windows[0][0].values[0:1]
+        self.resident: Tensor | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.lengths.sum()) * self.row.nbytes
+
+    def read(self, clip: int) -> np.ndarray:
+        store, window = self.windows[clip]
+        return store[window]
+
+    def move_to(self, device: torch.device) -> None:
+        """Keep all rows on `device`, in place of reading them from the stores at each step."""
+        self.starts = np.cumsum([0, *self.lengths])
+        shape = self.starts[-1] + self.lengths.max(), *self.row.shape[1:]
+        resident = torch.from_numpy(self.row).new_zeros(shape, device=device)
+        for clip, (start, end) in enumerate(pairwise(self.starts)):
+            resident[start:end] = torch.from_numpy(self.read(clip))
+        self.resident = resident
+
+    def take(self, clips: np.ndarray, used: np.ndarray) -> Tensor:
+        """(*clips.shape, rows of the longest clip, ...): the rows of each `used` clip, then zeros."""
+        lengths, longest = self.lengths[clips] * used, int(self.lengths.max())
+        if self.resident is not None:
+            starts, ends = torch.from_numpy(np.stack([self.starts[clips], lengths])).to(
+                self.resident.device, non_blocking=True
+            )
+            rows = self.resident.unfold(0, longest, 1).movedim(-1, 1)[starts]
+            inside = torch.arange(longest, device=rows.device) < ends[..., None]
+            return rows * inside.view(*inside.shape, *[1] * (self.row.ndim - 1))
+        out = np.zeros((*clips.shape, longest, *self.row.shape[1:]), self.row.dtype)
+        for place in zip(*lengths.nonzero(), strict=True):
+            out[place][: lengths[place]] = self.read(clips[place])
+        return torch.from_numpy(out)
 
 
 class Pool:
     """The windows of all training sets under one numbering."""
 
     def __init__(self, sets: Sequence[TrainingSet], painter: FrameLabels, length: int) -> None:
-        self.sets, self.painter, self.length = sets, painter, length
+        self.painter, self.length = painter, length
         rows = [
-            (number, window, samples, clip)
+            (number, window, clip)
             for number, part in enumerate(sets)
             for window, (samples, clip) in enumerate(
                 zip(part.audio.index.length, part.audio.index.cut_labels(part.labels).values(), strict=True)
             )
             if not part.pseudo or (clip.tags and samples > length / 10)  # as in the authors' code
         ]
-        self.set, self.window, self.samples = (np.array([row[column] for row in rows]) for column in range(3))
-        self.clips = [row[3] for row in rows]
+        self.set, self.clips = np.array([row[0] for row in rows]), [row[2] for row in rows]
+        self.kind = np.array([KINDS.index(part.kind) for part in sets])[self.set]
+        self.peak = np.array([sets[number].audio.index.peak[window] for number, window, _ in rows])
         self.tags = np.array([painter.tags(clip) for clip in self.clips])
-        self.resident: Tensor | None = None
-
-    def move_to(self, device: torch.device) -> None:
-        """Keep all audio on `device`, in place of reading it from the stores at each step."""
-        self.starts = np.cumsum([0, *self.samples])
-        resident = torch.zeros(self.starts[-1] + self.length, dtype=torch.int16, device=device)
-        for clip, start in enumerate(self.starts[:-1]):
-            resident[start : start + self.samples[clip]] = torch.from_numpy(self.read(clip))
-        self.resident = resident
-
-    def read(self, clip: int) -> np.ndarray:
-        return self.sets[self.set[clip]].audio[self.window[clip]]
-
-    def audio(self, clips: np.ndarray, samples: np.ndarray) -> Tensor:
-        """(*clips.shape, length) int16: the first `samples` of each clip, then zeros."""
-        if self.resident is not None:
-            starts, ends = torch.from_numpy(np.stack([self.starts[clips], samples])).to(
-                self.resident.device, non_blocking=True
-            )
-            audio = self.resident.unfold(0, self.length, 1)[starts]
-            return audio * (torch.arange(self.length, device=audio.device) < ends[..., None])
-        out = np.zeros((*clips.shape, self.length), np.int16)
-        for place in zip(*samples.nonzero(), strict=True):
-            out[place][: samples[place]] = self.read(clips[place])
-        return torch.from_numpy(out)
+        self.audio = Rows([(sets[number].audio, window) for number, window, _ in rows])
+        embedded = [(store, window) for number, window, _ in rows if (store := sets[number].embeddings)]
+        self.embeddings = Rows(embedded) if embedded else None
 
     def labels(self, clips: np.ndarray, frames: np.ndarray, length: int) -> Tensor:
         """(*clips.shape, length, classes) uint8."""

@@ -4,6 +4,7 @@ import copy
 import math
 import time
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,10 @@ class Member(nn.Module):
 
     loss: Tensor
 
-    def __init__(self, task: Task, augmenter: Augmenter, validation: Validation) -> None:
+    def __init__(
+        self, task: Task, augmenter: Augmenter, validation: Validation, pretrained: Mapping[str, Tensor]
+    ) -> None:
+        """The network starts from those of the `pretrained` weights for which it has a place."""
         super().__init__()
         self.task, self.augmenter, self.validation = task, augmenter, validation
         self.step, self.seconds, self.clock = 0, 0.0, time.monotonic()
@@ -56,7 +60,9 @@ class Member(nn.Module):
         self.curves: Curves | None = None
         self.device = device = augmenter.front_end.bank.device
         torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
-        self.objective = build_objective(task.objective, task.blueprint.build(), task.options).to(device)
+        network = task.blueprint.build()
+        network.load_state_dict(pretrained, strict=False)
+        self.objective = build_objective(task.objective, network, task.options).to(device)
         self.best = copy.deepcopy(self.objective.network).eval().requires_grad_(False)
         self.optimiser = Adam([weight for weight in self.objective.parameters() if weight.requires_grad])
         self.loss = nn.Buffer(torch.zeros((), device=device))  # summed since the last validation
@@ -92,6 +98,7 @@ class Member(nn.Module):
         with reduced_precision(self.device, training=True):
             loss = self.objective(batch)
         self.optimiser.minimise(loss)
+        self.objective.after_update()
         self.loss += loss.detach()
 
     def validate(self) -> None:

@@ -1,5 +1,6 @@
 """Adam and its rate schedule."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -10,8 +11,10 @@ from sedlib.config.training import Recipe
 
 
 def learning_rate(recipe: Recipe, step: int) -> float:
-    """For the update that follows `step` finished ones: a linear ramp, a plateau, then a drop."""
+    """For the update that follows `step` finished ones: a ramp, a plateau, then a drop."""
     ramp = min(1, (step + 1) / max(1, recipe.warmup_share * recipe.steps))
+    if recipe.ramp == "exponential":
+        ramp = math.exp(-5 * (1 - ramp) ** 2)
     return (
         recipe.learning_rate * ramp * (recipe.drop_factor if step >= recipe.drop_share * recipe.steps else 1)
     )

@@ -2,27 +2,26 @@
 
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
-from sedlib.data.records import Labels
-from sedlib.data.stores import Store
 from sedlib.data.windows import window_length
 from sedlib.progress import Progress, say
 from sedlib.training.augment import Augmenter
-from sedlib.training.clips import FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import KINDS, FrameLabels, Pool, TrainingSet
 from sedlib.training.curves import Curves
 from sedlib.training.member import Member, Task
-from sedlib.training.sampler import Sampler
-from sedlib.training.validation import Validation
+from sedlib.training.sampler import KindSampler, Sampler
+from sedlib.training.validation import HeldOut, Validation
 from sedlib.weights import Signature
 
 CHECKPOINT_SECONDS = 60
-RESIDENT_SHARE = 0.3  # of a GPU's free memory, for the audio
+RESIDENT_SHARE = 0.3  # of a GPU's free memory, for the audio and for the embeddings
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,9 @@ def build_members(
     tasks: Sequence[Task],
     signature: Signature,
     sets: Sequence[TrainingSet],
-    held_out: tuple[Store, Labels],
+    held_out: HeldOut,
     device: torch.device,
+    pretrained: Mapping[str, Tensor] | None = None,
 ) -> list[Member]:
     """Members that share one pool of clips and one recipe."""
     front_end, recipe = signature.front_end().to(device), tasks[0].recipe
@@ -51,25 +51,32 @@ def build_members(
     pool = Pool(sets, painter, window_length(signature.audio))
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = True
-        if 2 * pool.samples.sum() < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
-            pool.move_to(device)
-    sampler = Sampler(
-        pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
+        for rows in pool.audio, pool.embeddings:
+            if rows and rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
+                rows.move_to(device)
+    sampler = (
+        KindSampler(pool.kind, [recipe.composition.get(kind, 0) for kind in KINDS], recipe.batch_size)
+        if recipe.composition
+        else Sampler(
+            pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
+        )
     )
-    augmenter = Augmenter(pool, sampler, front_end, recipe.augmentation)
-    validation = Validation(*held_out, painter, front_end)
-    return [Member(task, augmenter, validation) for task in tasks]
+    shape = tasks[0].blueprint.embeddings
+    augmenter = Augmenter(pool, sampler, front_end, recipe, shape.span if shape else 1)
+    validation = Validation(held_out, painter, front_end)
+    return [Member(task, augmenter, validation, pretrained or {}) for task in tasks]
 
 
 def train_pack(
     seats: Sequence[Seat],
     signature: Signature,
     sets: Sequence[TrainingSet],
-    held_out: tuple[Store, Labels],
+    held_out: HeldOut,
     device: torch.device,
+    pretrained: Mapping[str, Tensor] | None = None,
 ) -> None:
     """Train, from their checkpoints if they have any, and write each member's best weights."""
-    members = build_members([seat.task for seat in seats], signature, sets, held_out, device)
+    members = build_members([seat.task for seat in seats], signature, sets, held_out, device, pretrained)
     active = dict(zip(members, seats, strict=True))
     for member, seat in active.items():
         if seat.checkpoint.exists():

@@ -76,3 +76,19 @@ class Sampler:
                 weights = self.weights[holders]
                 clips.flat[place], locked.flat[place] = rng.choice(holders, p=weights / weights.sum()), True
                 return
+
+
+class KindSampler:
+    """A fixed number of examples of each kind of label. A superposed clip is of its example's kind."""
+
+    def __init__(self, kinds: np.ndarray, parts: list[float], batch_size: int) -> None:
+        """`kinds` (clips,) index `parts`. Every kind that has clips and a part gets at least one example."""
+        self.batch_size, present = batch_size, [kind for kind in np.unique(kinds) if parts[kind]]
+        self.members = [np.flatnonzero(kinds == kind) for kind in present]
+        wanted, self.counts = np.array(parts, float)[present], np.ones(len(present), int)
+        for _ in range(batch_size - len(present)):
+            self.counts[(wanted / wanted.sum() * batch_size - self.counts).argmax()] += 1
+
+    def draw(self, rng: np.random.Generator, step: int, used: np.ndarray) -> np.ndarray:
+        parts = zip(self.members, self.counts, strict=True)
+        return np.hstack([rng.choice(clips, (2, count)) for clips, count in parts])

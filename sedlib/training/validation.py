@@ -1,5 +1,7 @@
 """The figure by which checkpoints are compared."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 
@@ -12,12 +14,19 @@ from sedlib.models.network import Network
 from sedlib.training.clips import PRESENT, FrameLabels
 
 
+class HeldOut(NamedTuple):
+    features: Store
+    labels: Labels
+    embeddings: Store | None = None
+
+
 class Validation:
     """Macro F1 of tags or frames over a set's windows, at the best threshold of each class."""
 
-    def __init__(self, features: Store, labels: Labels, painter: FrameLabels, front_end: FrontEnd) -> None:
-        self.features, self.painter, self.front_end = features, painter, front_end
-        self.clips = list(features.index.cut_labels(labels).values())
+    def __init__(self, held_out: HeldOut, painter: FrameLabels, front_end: FrontEnd) -> None:
+        self.features, labels, self.embeddings = held_out
+        self.painter, self.front_end = painter, front_end
+        self.clips = list(self.features.index.cut_labels(labels).values())
         self.tags = np.array([painter.tags(clip) for clip in self.clips])
 
     @torch.inference_mode()
@@ -27,13 +36,17 @@ class Validation:
         for first in range(0, len(self.clips), size):
             windows = range(first, min(first + size, len(self.clips)))
             log_mel, frames = pad((self.features[window] for window in windows), device)
-            tags = torch.from_numpy(self.tags[windows]).to(device)
+            features, tags = self.front_end.normalise(log_mel, frames), torch.from_numpy(self.tags[windows])
+            embeddings = (
+                pad(map(self.embeddings.__getitem__, windows), device)[0] if self.embeddings else None
+            )
             with reduced_precision(device):
-                score = network.predict(self.front_end.normalise(log_mel, frames), frames, tags, [view])[view]
-            scores.append(score[valid(frames, score.shape[1])])
-        truth = self.tags if view == "tags" else self.frame_truth(frames_each)
+                score = network.predict(features, frames, tags.to(device), [view], embeddings)[view]
+            scores.append(score[valid(-(-frames // network.stride), score.shape[1])])
+        truth = self.tags if view == "tags" else self.frame_truth(frames_each, network.stride)
         return float(best_tag_f1(torch.cat(scores).T.contiguous().cpu().numpy(), truth.T).f1.mean())
 
-    def frame_truth(self, frames: np.ndarray) -> np.ndarray:
-        blank = (np.zeros((count, self.tags.shape[1]), np.uint8) for count in frames)
-        return np.vstack(list(map(self.painter.paint, self.clips, blank))) == PRESENT
+    def frame_truth(self, frames: np.ndarray, stride: int) -> np.ndarray:
+        painter = FrameLabels(list(self.painter.column), self.painter.frame_seconds * stride)
+        blank = (np.zeros((count, self.tags.shape[1]), np.uint8) for count in -(-frames // stride))
+        return np.vstack(list(map(painter.paint, self.clips, blank))) == PRESENT

@@ -6,7 +6,7 @@ import torch
 from scipy import stats
 from stand_ins import RATE, SIGNATURE, audio_store, render
 
-from sedlib.config.training import Augmentation
+from sedlib.config.training import Augmentation, Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.training.augment import Augmenter, Draw, draw_shifts, superpose, warp
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, FrameLabels, Pool, TrainingSet
@@ -21,7 +21,7 @@ def augmenter(folder, seconds=(10, 10), **settings):
     sets = [TrainingSet(audio_store(folder / "audio.h5", audio), CLIPS)]
     pool = Pool(sets, FrameLabels(SIGNATURE.classes, 0.02), 10 * RATE)
     sampler = Sampler(pool.set, pool.tags, [1], [0], 16)
-    return Augmenter(pool, sampler, SIGNATURE.front_end(), Augmentation(**settings))
+    return Augmenter(pool, sampler, SIGNATURE.front_end(), Recipe(augmentation=Augmentation(**settings)))
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def drawn(tmp_path_factory):
     source = augmenter(tmp_path_factory.mktemp("draws"))
     draws = [source.draw(np.random.default_rng(step), step)[0] for step in range(700)]
     fields = {
-        name: torch.cat([getattr(draw, name) for draw in draws], -1).numpy() for name in Draw._fields[2:]
+        name: torch.cat([getattr(draw, name) for draw in draws], -1).numpy() for name in Draw._fields[2:8]
     }
     return fields | {name: fields[name][:, ::16] for name in ("samples", "shifts")}
 
@@ -62,7 +62,7 @@ def test_mask_widths_and_noise_are_uniform(drawn):
     frames, bands = drawn["masks"][1] - drawn["masks"][0], drawn["masks"][3] - drawn["masks"][2]
     for widths, widest in (frames, 70), (bands, 2):  # 20 of 128 bands are 2 of 16
         assert (widths.min(), widths.max()) == (0, widest)
-        assert stats.chisquare(np.bincount(widths)).pvalue > 0.01
+        assert stats.chisquare(np.bincount(widths[0])).pvalue > 0.01
     assert follows(drawn["noise"], stats.uniform(0, 0.2))
 
 
@@ -107,10 +107,13 @@ def test_labels_stay_aligned_with_the_features(tmp_path, seed):
 
 
 def test_masks_zero_one_stripe_each_way_and_noise_has_its_deviation(tmp_path):
-    source = augmenter(tmp_path, **PLAIN)
+    source = augmenter(tmp_path, **PLAIN | {"noise": 0.2})
     draw, length = source.draw(np.random.default_rng(0), 0)
+    draw = draw._replace(noise=torch.zeros(16))
     plain = source.apply(draw, length)
-    masked = source.apply(draw._replace(masks=torch.tensor([[10], [30], [3], [5]]).expand(4, 16)), length)
+    masked = source.apply(
+        draw._replace(masks=torch.tensor([[10], [30], [3], [5]]).expand(4, 16)[:, None]), length
+    )
     expected = plain.features.clone()
     expected[:, 10:30] = expected[:, :, 3:5] = 0
     assert torch.equal(masked.features, expected)
@@ -135,7 +138,7 @@ def test_without_augmentation_training_sees_the_stored_features(tmp_path):
 def test_audio_kept_on_the_device_equals_audio_from_the_stores(tmp_path):
     source = augmenter(tmp_path, (7.51, 10))
     read = source.draw(np.random.default_rng(0), 0)[0].audio
-    source.pool.move_to(torch.device("cpu"))
+    source.pool.audio.move_to(torch.device("cpu"))
     assert torch.equal(source.draw(np.random.default_rng(0), 0)[0].audio, read)
 
 

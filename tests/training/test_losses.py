@@ -43,7 +43,7 @@ def test_the_fbcrnn_losses_by_hand(labels, strong_label_loss, expected):
 
 def test_the_frame_loss_skips_unknown_frames_and_conditions_on_the_tags():
     given = []
-    objective = FrameWise(lambda features, frames, tags: given.append(tags.item()) or logits(FORWARDS))
+    objective = FrameWise(lambda features, frames, tags, _: given.append(tags.item()) or logits(FORWARDS))
     assert objective(batch([0, 2, 1, 0])).item() == pytest.approx(-(log(0.9) + log(0.6) + log(0.2)) / 4)
     assert objective(batch([1, 1, 1, 1])).item() == 0
     objective(batch([0, 0, 0, 0]))

@@ -14,7 +14,7 @@ from sedlib.pipeline.parts import Method
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import Seat, train_pack
-from sedlib.training.validation import Validation
+from sedlib.training.validation import HeldOut, Validation
 from sedlib.weights import MemberCard, load_weights
 
 CLIPS = {"a": Clip((Event(0.2, 1, "high"),)), "b": Clip((Event(0.5, 1.5, "low"),))}
@@ -24,7 +24,7 @@ SIZES = {"conv2d": [4], "pool": [4], "conv1d": [8], "gru": 4, "classifier": 4, "
 @pytest.fixture
 def train(tmp_path):
     audio = audio_store(tmp_path / "audio.h5", {name: render(clip, 2) for name, clip in CLIPS.items()})
-    held_out = feature_store(tmp_path / "features.h5", audio), CLIPS
+    held_out = HeldOut(feature_store(tmp_path / "features.h5", audio), CLIPS)
 
     def train(folder, *members, seed=0, steps=6, rate=0.01):
         recipe = Recipe(steps=steps, batch_size=4, validations=3, learning_rate=rate, drop_factor=1)

@@ -19,3 +19,28 @@ pseudo_labels: &grid
   median_seconds: [0.12, 0.28, 0.44]
   long_median_seconds: [1]
 tuning: *grid
+cnn14: {weights: random}
+baseline:
+  <<: &teacher
+    steps: 400
+    batch_size: 16
+    learning_rate: 0.01
+    warmup_share: 0.1
+    validations: 4
+    teacher_decay: 0.95
+  features: {window_seconds: 0.064, hop_seconds: 0.04, bands: 32}
+  network: {conv2d: [8, 16, 32], time_poolings: 1, gru: 32, gru_layers: 1, dropout: 0.1}
+xie_system3: &attentive
+  <<: *teacher
+  features: &coarse {window_seconds: 0.064, hop_seconds: 0.04, bands: 32}
+  augmentation: &masks {time_mask_seconds: 0.2}
+  network: {blocks: [8], residual: [16, 16], gru: 32, gru_layers: 1, dropout: 0.1}
+xie_system1: {<<: *attentive, members: 2, steps: 200}
+xie_system2:
+  steps: 200
+  batch_size: 16
+  learning_rate: 0.005
+  validations: 4
+  features: *coarse
+  augmentation: *masks
+  network: {blocks: [8, 16, 32], dropout: 0.05}

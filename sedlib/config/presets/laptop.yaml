@@ -18,3 +18,20 @@ tcsed:
 pseudo_labels: &grid
   context_seconds: [0.2, 0.44, 0.84]
 tuning: *grid
+baseline:
+  <<: &teacher
+    steps: 3000
+    batch_size: 16
+    learning_rate: 0.003
+    warmup_share: 0.1
+    validations: 6
+    teacher_decay: 0.99
+  features: {window_seconds: 0.064, hop_seconds: 0.04, bands: 64}
+  network: {conv2d: [16, 32, 64, 64], time_poolings: 1, gru: 64, gru_layers: 1, dropout: 0.2}
+xie_system3:
+  <<: *teacher
+  features: {window_seconds: 0.064, hop_seconds: 0.04}
+  network: {blocks: [16], residual: [32, 48, 64], gru: 64, gru_layers: 1, dropout: 0.1}
+# Pretrained weights fix CNN14's size, so these two can only be trained for less long.
+xie_system1: {<<: *teacher, members: 1, steps: 600, batch_size: 8}
+xie_system2: {members: 1, steps: 300, batch_size: 8, validations: 2}

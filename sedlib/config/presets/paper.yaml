@@ -3,3 +3,6 @@ fbcrnn: &first_paper
   repeats: {synthetic20: 2, strong_label_real: 0}
   quotas: {synthetic20: 1}
 tcsed: *first_paper
+baseline: &second_paper
+  leave_out: [synthetic20]
+xie_system3: *second_paper

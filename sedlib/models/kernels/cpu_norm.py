@@ -56,10 +56,11 @@ def _activate(
     scale: np.ndarray,
     shift: np.ndarray,
     pool: int,
+    floor: np.float32,
     y: np.ndarray,
     picked: np.ndarray,
 ) -> None:
-    """`picked` (clips, frames, pooled bands, channels) notes which band won its pool; -1 if ReLU did."""
+    """`picked` (clips, frames, pooled bands, channels) notes which band won its pool; -1 if `floor` did."""
     bands, channels = picked.shape[2:]
     normed, best = np.empty(x.shape[2], np.float32), np.empty(y.shape[2], np.float32)
     for clip in range(len(x)):
@@ -68,7 +69,7 @@ def _activate(
             row, out, won = x[clip, t], y[clip, t], picked[clip, t].ravel()
             for i in range(len(row)):
                 normed[i] = load(row, i) * scale[i] + shift[i]
-            best[:], won[:] = 0, -1
+            best[:], won[:] = floor, -1
             for k in range(pool):
                 for band in range(bands):
                     source, target = np.uint64((band * pool + k) * channels), np.uint64(band * channels)
@@ -163,12 +164,20 @@ class NormReluPool(torch.autograd.Function):
         mean: Tensor,
         inverse_std: Tensor,
         pool: int,
+        relu: bool,
     ) -> Tensor:
-        scale = weight * inverse_std
+        scale, floor = weight * inverse_std, np.float32(0 if relu else -1e38)
         y = x.new_empty(*x.shape[:2], x.shape[2] // pool, x.shape[3])
         picked = np.empty(y.shape, np.int8)
         _activate(
-            rows(x), frames.numpy(), tiled(scale, x), tiled(bias - mean * scale, x), pool, rows(y), picked
+            rows(x),
+            frames.numpy(),
+            tiled(scale, x),
+            tiled(bias - mean * scale, x),
+            pool,
+            floor,
+            rows(y),
+            picked,
         )
         ctx.save_for_backward(x, frames, scale, mean, inverse_std)
         ctx.picked, ctx.pool = picked, pool
@@ -185,4 +194,4 @@ class NormReluPool(torch.autograd.Function):
         slope = -scale * moment * inverse_std**2
         factors = (tiled(factor, x) for factor in (mean, scale, slope, -scale * gradient))
         _combine(rows(dx), rows(x), frames.numpy(), *factors)
-        return dx, None, moment * inverse_std * count, gradient * count, None, None, None
+        return dx, None, moment * inverse_std * count, gradient * count, None, None, None, None

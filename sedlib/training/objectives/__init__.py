@@ -23,6 +23,9 @@ class Objective(nn.Module):
         """The loss."""
         raise NotImplementedError
 
+    def after_update(self) -> None:
+        """Called once the optimiser has moved the weights."""
+
 
 def build_objective(name: str, network: Network, options: dict) -> Objective:
     return importlib.import_module(f"{__name__}.{name}").build(network, **options)

@@ -12,7 +12,7 @@ class FrameWise(Objective):
     view = "frames"
 
     def forward(self, batch: Batch) -> Tensor:
-        logits = self.network(batch.features, batch.frames, batch.labels.amax(1) > ABSENT)
+        logits = self.network(batch.features, batch.frames, batch.labels.amax(1) > ABSENT, batch.embeddings)
         loss = binary_cross_entropy_with_logits(
             logits, (batch.labels == PRESENT).to(logits.dtype), reduction="none"
         )

@@ -1,0 +1,88 @@
+# Pretrained networks and their embeddings. Files count by their content, so moving them reruns nothing.
+
+import json
+from pathlib import Path
+
+from sedlib.data.fingerprints import digests
+
+CHECKPOINT = CONFIG.cnn14.weights.expanduser() if isinstance(CONFIG.cnn14.weights, Path) else None
+
+
+def content_of(paths):
+    return sorted(digests([path for path in paths if path.is_file()], layout.DIGESTS).values())
+
+
+def encoder_identity():
+    folder = Path(CONFIG.encoder.name).expanduser()
+    return content_of(folder.iterdir()) if folder.is_dir() else CONFIG.encoder.name
+
+
+def files_and(**places):
+    """Like `files`, with places that are no input of the rule."""
+    return lambda wildcards, input, output: json.dumps({**dict(output.items()), **places}, default=str)
+
+
+rule cnn14:
+    input:
+        layout.RECORDS,
+    output:
+        weights=layout.CNN14,
+    log:
+        "results/logs/cnn14.log",
+    priority: 2
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec("cnn14", content=content_of([CHECKPOINT]) if CHECKPOINT else "official"),
+        files=files_and(checkpoint=CHECKPOINT, url=CONFIG.cnn14.url),
+    message:
+        "Get CNN14's pretrained weights"
+    shell:
+        command("cnn14")
+
+
+rule encoder:
+    input:
+        layout.RECORDS,
+    output:
+        encoder=layout.ENCODER,
+    log:
+        "results/logs/encoder.log",
+    priority: 2
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec(
+            "encoder",
+            content=encoder_identity(),
+            layers=CONFIG.encoder.layers,
+            hop_seconds=CONFIG.encoder.hop_seconds,
+            audio=CONFIG.audio,
+        ),
+        files=files_and(source=CONFIG.encoder.name),
+    message:
+        "Get the pretrained encoder"
+    shell:
+        command("encoder")
+
+
+rule embeddings:
+    input:
+        audio=rules.resample.output.audio,
+        encoder=layout.ENCODER,
+    output:
+        embeddings=layout.embeddings("{name}"),
+    log:
+        "results/logs/{name}/embeddings.log",
+    conda:
+        ENVIRONMENT
+    threads: RUN.threads(2)
+    resources:
+        gpu=GPU,
+    params:
+        spec=lambda w: spec("embeddings"),
+        files=files,
+    message:
+        "Compute the embeddings of {wildcards.name}"
+    shell:
+        command("embeddings")

@@ -1,0 +1,138 @@
+"""A frozen pretrained encoder from `transformers`: audio to embeddings on a regular grid."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import soxr
+import torch
+from torch import Tensor
+
+from sedlib.data.windows import FULL_SCALE
+from sedlib.errors import InputError
+from sedlib.hardware import reduced_precision
+from sedlib.models.network import Blueprint, Network
+
+try:
+    import transformers
+    from transformers.models.whisper.modeling_whisper import WhisperEncoder
+except ImportError:
+    raise InputError(
+        "a pretrained encoder needs the package transformers: pip install 'sedlib-audio[encoders]'"
+    ) from None
+
+
+class Tokens(NamedTuple):
+    """An encoder's output (tokens, width), and when the tokens lie, in samples."""
+
+    values: Tensor
+    first: float  # the centre of the first one
+    hop: float
+
+
+class Encoder(Network):
+    """The blueprint's sizes hold the model's and its extractor's settings, and the audio's sample rate."""
+
+    config_class: Any
+    model_class: Any
+    extractor_class: Any
+    longest: int
+    """The most samples that the model takes at once."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.seconds, self.rate = blueprint.hop_seconds, blueprint.sizes["sample_rate"]
+        settings = self.own_settings(blueprint.sizes["config"])
+        self.config = self.config_class(**settings, attn_implementation="sdpa")
+        self.model = self.model_class(self.config).eval()
+        self.extractor = self.extractor_class(**blueprint.sizes["extractor"])
+
+    @classmethod
+    def own_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """Those of the architecture. The ones common to all models can name code to fetch and run."""
+        own = cls.config_class().to_dict().keys() - transformers.PretrainedConfig().to_dict().keys()
+        return {key: value for key, value in settings.items() if key in own}
+
+    @torch.inference_mode()
+    def extract(self, samples: np.ndarray) -> np.ndarray:
+        """One window's (steps, width) embeddings as they are stored."""
+        rate, audio = self.extractor.sampling_rate, samples.astype(np.float32) / FULL_SCALE
+        steps = math.ceil(len(samples) / self.rate / self.seconds - 1e-9)
+        audio = audio if rate == self.rate else soxr.resample(audio, self.rate, rate)
+        values, centres, start = [], [], 0
+        for piece in np.array_split(audio, max(1, -(-len(audio) // self.longest))):
+            with reduced_precision(self.model.device):
+                tokens = self.tokens(np.pad(piece, (0, max(0, rate // 10 - len(piece)))))
+            count = min(len(tokens.values), max(1, math.ceil((len(piece) - tokens.first) / tokens.hop)))
+            values.append(tokens.values[:count].float().cpu())
+            centres.append(start + tokens.first + tokens.hop * torch.arange(count, dtype=torch.float64))
+            start += len(piece)
+        return regrid(torch.cat(values), torch.cat(centres) / rate / self.seconds, steps).half().numpy()
+
+    def tokens(self, audio: np.ndarray) -> Tokens:
+        raise NotImplementedError
+
+    def run(self, audio: np.ndarray, **options: Any) -> Tensor:
+        inputs = self.extractor(audio, sampling_rate=self.extractor.sampling_rate, **options)
+        values = torch.from_numpy(np.asarray(inputs[self.extractor.model_input_names[0]], np.float32))
+        return self.model(values.to(self.model.device)).last_hidden_state[0]
+
+
+def regrid(values: Tensor, centres: Tensor, steps: int) -> Tensor:
+    """The mean over each unit of time, where every moment belongs to the nearest of the `centres`."""
+    borders = (centres[1:] + centres[:-1]) / 2
+    begins, ends = (
+        torch.cat(parts) for parts in ([torch.zeros(1), borders], [borders, torch.tensor([steps])])
+    )
+    step = torch.arange(steps)[:, None]
+    return (ends.minimum(step + 1) - begins.maximum(step)).clamp(min=0).float() @ values
+
+
+class Ast(Encoder):
+    config_class, model_class = transformers.ASTConfig, transformers.ASTModel
+    extractor_class = transformers.ASTFeatureExtractor
+
+    @property
+    def longest(self) -> int:  # type: ignore[override]
+        return 160 * self.config.max_length
+
+    def tokens(self, audio: np.ndarray) -> Tokens:
+        """Two class tokens come first, then patches by band and time. The bands are averaged."""
+        config = self.config
+        bands = (config.num_mel_bins - config.patch_size) // config.frequency_stride + 1
+        patches = self.run(audio)[2:].unflatten(0, (bands, -1))
+        return Tokens(patches.mean(0), 200 + 80 * (config.patch_size - 1), 160 * config.time_stride)
+
+
+class Whisper(Encoder):
+    config_class, model_class = transformers.WhisperConfig, WhisperEncoder
+    extractor_class = transformers.WhisperFeatureExtractor
+
+    @property
+    def longest(self) -> int:  # type: ignore[override]
+        return 2 * self.extractor.hop_length * self.config.max_source_positions
+
+    def tokens(self, audio: np.ndarray) -> Tokens:
+        return Tokens(self.run(audio, max_length=self.longest), 0, 2 * self.extractor.hop_length)
+
+
+class Wav2Vec2(Encoder):
+    config_class, model_class = transformers.Wav2Vec2Config, transformers.Wav2Vec2Model
+    extractor_class = transformers.Wav2Vec2FeatureExtractor
+    longest = 320_000  # its attention grows with the square of the length
+
+    def tokens(self, audio: np.ndarray) -> Tokens:
+        hops = np.cumprod([1, *self.config.conv_stride])
+        reach = (np.array(self.config.conv_kernel) - 1) @ hops[:-1]
+        return Tokens(self.run(audio), reach / 2, hops[-1])
+
+
+FAMILIES: dict[str, type[Encoder]] = {
+    "audio-spectrogram-transformer": Ast,
+    "whisper": Whisper,
+    "wav2vec2": Wav2Vec2,
+}
+
+
+def build(blueprint: Blueprint) -> Encoder:
+    return FAMILIES[str(blueprint.variant)](blueprint)

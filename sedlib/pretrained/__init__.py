@@ -1,0 +1,1 @@
+"""Fetching pretrained networks, and turning them into files of our own."""

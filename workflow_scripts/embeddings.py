@@ -1,0 +1,24 @@
+"""Store a set's embeddings."""
+
+from pathlib import Path
+
+from sedlib.data.stores import Store, write_features
+from sedlib.models.encoder import build
+from sedlib.models.network import Blueprint
+from sedlib.pipeline.devices import job_device
+from sedlib.pipeline.job import run
+from sedlib.progress import track
+from sedlib.weights import load_weights
+
+
+def main(audio: Path, encoder: Path, embeddings: Path) -> None:
+    store, (blueprint, weights) = Store(audio), load_weights(encoder, "encoder", Blueprint)
+    network = build(blueprint)
+    network.load_state_dict(weights)
+    windows = track(range(len(store.index)), f"{embeddings}: windows")
+    with job_device() as device:
+        network.to(device)
+        write_features(embeddings, (network.extract(store[window]) for window in windows), store.index)
+
+
+run(main)
