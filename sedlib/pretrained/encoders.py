@@ -28,6 +28,8 @@ def fetch_encoder(
     transformers.logging.disable_progress_bar()
     source = str(Path(name).expanduser())
     try:
+        if name.startswith((".", "/", "~")) and not Path(source).is_dir():
+            raise ValueError("there is no such folder")
         settings, _ = transformers.PretrainedConfig.get_config_dict(source)
         if (kind := settings.get("model_type")) not in FAMILIES:
             raise ValueError(f"its config.json has the model type {kind!r}, not one of {', '.join(FAMILIES)}")
