@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from sedlib.config.systems import BaselineSizes
 from sedlib.features import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv3x3, NormReluPool, Output, halve, whole_strides
+from sedlib.models.layers import Conv3x3, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network
 from sedlib.models.recurrent import BiGru
 
@@ -16,7 +16,7 @@ class GatedBlock(nn.Module):
     def __init__(self, before: int, after: int, dropout: float, pools_time: bool) -> None:
         super().__init__()
         self.conv, self.norm = Conv3x3(before, after), NormReluPool(after, relu=False)
-        self.linear, self.dropout, self.pools_time = nn.Linear(after, after), nn.Dropout(dropout), pools_time
+        self.linear, self.dropout, self.pools_time = nn.Linear(after, after), Dropout(dropout), pools_time
 
     def forward(self, x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
         x = self.norm(self.conv(x), frames)
@@ -34,7 +34,7 @@ class Baseline(Network):
         self.stride = 2 ** min(sizes.time_poolings, len(self.blocks))
         width = max(1, blueprint.bands >> len(self.blocks)) * sizes.conv2d[-1]
         self.fusion = Fusion(width, blueprint.embeddings, self.stride)
-        self.gru, self.dropout = BiGru(width, sizes.gru, sizes.gru_layers), nn.Dropout(sizes.dropout)
+        self.gru, self.dropout = BiGru(width, sizes.gru, sizes.gru_layers), Dropout(sizes.dropout)
         self.output, self.attention = (Output(self.gru.width, blueprint.classes) for _ in range(2))
 
     def forward(

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from sedlib.config.systems import Cnn14Sizes
 from sedlib.features import valid
-from sedlib.models.layers import Conv3x3, NormReluPool, Output, halve, whole_strides
+from sedlib.models.layers import Conv3x3, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network
 
 MOMENTUM = 0.1
@@ -55,7 +55,7 @@ class Stem(nn.Module):
         super().__init__()
         self.poolings, self.frozen = poolings, frozen
         self.stride, self.bands, self.width = 2**poolings, max(1, bands >> poolings), sizes.blocks[-1]
-        self.bn0, self.dropout = BandNorm(bands), nn.Dropout(sizes.dropout)
+        self.bn0, self.dropout = BandNorm(bands), Dropout(sizes.dropout)
         for number, widths in enumerate(zip((1, *sizes.blocks), sizes.blocks, strict=False), 1):
             self.add_module(f"conv_block{number}", Block(*widths))
         self.requires_grad_(not frozen).train()
@@ -84,7 +84,7 @@ class Cnn14(Network):
     def __init__(self, bands: int, classes: int, sizes: Cnn14Sizes) -> None:
         super().__init__()
         self.stem = Stem(bands, sizes, poolings=len(sizes.blocks) - 1)
-        self.stride, self.dropout = min(8, self.stem.stride), nn.Dropout(min(0.5, 2.5 * sizes.dropout))
+        self.stride, self.dropout = min(8, self.stem.stride), Dropout(min(0.5, 2.5 * sizes.dropout))
         self.fc1, self.output = nn.Linear(self.stem.width, self.stem.width), Output(self.stem.width, classes)
 
     def forward(self, features: Tensor, frames: Tensor, visible: Tensor | None = None) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -49,6 +50,17 @@ def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
     share = share.to(torch.promote_types(x.dtype, torch.float32))
     mean = (x * share).sum((0, 1, 2))
     return mean, ((x - mean).square() * share).sum((0, 1, 2))
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, PyTorch takes longer to draw a mask than to convolve. This draws 16 raw bits a value."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.p and x.is_cpu):
+            return super().forward(x)
+        bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(x.numel() // 4 + 1).view(np.uint16)
+        kept = torch.from_numpy((bits[: x.numel()] >= int(self.p * 2**16)).view(np.uint8))
+        return x * kept.to(x.dtype).mul_(1 / (1 - self.p)).view(x.shape)
 
 
 class Conv3x3(nn.Conv2d):

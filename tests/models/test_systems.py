@@ -12,6 +12,7 @@ from sedlib.features import valid
 from sedlib.models.cbam import CbamT, linear_softmax
 from sedlib.models.cnn14 import BandNorm
 from sedlib.models.fusion import Fusion
+from sedlib.models.layers import Dropout
 from sedlib.models.network import Blueprint, EmbeddingShape
 
 SMALL = {
@@ -112,6 +113,14 @@ def test_only_system_3_multiplies_frame_scores_by_clip_scores():
     heard = plain["frames"][1, :9]
     torch.testing.assert_close(plain["tags"][1, 0], heard.square().sum(0) / heard.sum(0))
     torch.testing.assert_close(scaled["frames"], plain["frames"] * plain["tags"])
+
+
+def test_dropout_keeps_its_share_and_the_mean_and_follows_pytorchs_seed():
+    dropout, ones = Dropout(0.2), torch.ones(333, 301)
+    first, again, other = (torch.manual_seed(seed) and dropout(ones) for seed in (0, 0, 1))
+    assert first.unique().tolist() == [0, 1.25]
+    assert first.mean() == pytest.approx(1, abs=0.005)
+    assert torch.equal(first, again) and not torch.equal(first, other)
 
 
 def test_a_frozen_stem_drops_out_in_training_only():
