@@ -63,9 +63,9 @@ def detect(
     from sedlib.detection.output import Output
     from sedlib.detection.tables import ScoreFolder
     from sedlib.detector import Detector
-    from sedlib.memory import keep_freed_memory
+    from sedlib.memory import tune_memory
 
-    keep_freed_memory()
+    tune_memory()
     detector = Detector.load(model)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     destination = Output(output, format, recordings, detector.band)

@@ -10,7 +10,7 @@ from pydantic import validate_call
 
 from sedlib.config.data import DataSettings
 from sedlib.errors import without_traceback
-from sedlib.memory import keep_freed_memory
+from sedlib.memory import tune_memory
 
 DATA_VARIABLE = "SEDLIB_DATA"
 
@@ -19,7 +19,7 @@ def run(main: Callable[..., None]) -> None:
     """Each command-line argument is a JSON object. `main` takes from them the keys that it names."""
     given = {key: value for argument in sys.argv[1:] for key, value in json.loads(argument).items()}
     wanted = inspect.signature(main).parameters
-    keep_freed_memory()
+    tune_memory()
     with without_traceback():
         validate_call(main)(**{key: value for key, value in given.items() if key in wanted})
 

@@ -35,7 +35,7 @@ def test_pip_with_current_pandas_and_numpy(tmp_path, source):
         call(tools / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT)
         [package] = tmp_path.glob("*.whl")
     [torch] = (pin for pin in (CHECKOUT / "envs/pins.txt").read_text().split() if pin.startswith("torch=="))
-    call(tools / "pip", "install", "--no-compile", package, torch, "pandas>=3", "numpy>=2.4")
+    call(tools / "pip", "install", package, torch, "pandas>=3", "numpy>=2.4")
     call(tools / "sedlib", "init", project)
     call(tools / "sedlib", "run", "--cores", "2", folder=project)
     assert_the_demo_finished(project)
