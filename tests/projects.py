@@ -21,6 +21,10 @@ TINY = {
     "fbcrnn": {**TWO_STEPS, "members": [1, 1]},
     "tcsed": {**TWO_STEPS, "architectures": ["cnn"], "relabellings": 0},
 }
+SHORT_SYSTEMS = {
+    system: {"steps": 2, "validations": 1, "batch_size": 4, "members": 1}
+    for system in ("baseline", "xie_system1", "xie_system2", "xie_system3")
+}
 CLIPS = {"synthetic": 10, "weak": 8, "unlabelled": 8, "validation": 12, "eval": 6}
 
 

@@ -8,7 +8,7 @@ from sedlib.decoding.choices import Tuning
 from sedlib.files import write_text
 from sedlib.pipeline.job import run
 from sedlib.pipeline.parts import SetInfo
-from sedlib.report.page import Report
+from sedlib.report.page import Report, as_published
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, read_stages
 
@@ -27,6 +27,7 @@ def main(
     rounds: list[Round],
     metrics: Path,
     tuning: Path,
+    published: list[Path],
     round_tunings: list[Path],
     members: list[Path],
     clips: list[Path],
@@ -50,7 +51,7 @@ def main(
         system=system,
         preset=preset,
         seed=seed,
-        notes=notes,
+        notes=[*notes, *(as_published(json.loads(path.read_bytes())) for path in published)],
         audio=audio_settings,
         features=feature_settings,
         networks=networks,

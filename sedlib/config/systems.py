@@ -74,7 +74,6 @@ class OneStageSettings(Recipe):
     """The origin of the validation set that picks the checkpoint."""
     leave_out: tuple[str, ...] = ()
     """Training sets, by name."""
-    published_median_seconds: NonNegativeFloat = 0.56
     drop_factor: float = Field(1, gt=0, le=1)
     mixup: float = Field(0.5, ge=0, le=1)
     augmentation: Augmentation = SPEC_AUGMENT
@@ -98,6 +97,7 @@ class MeanTeacherSettings(OneStageSettings):
     consistency: NonNegativeFloat = 2.0
     """The weight of the consistency loss after the warm-up."""
     teacher_decay: float = Field(0.999, ge=0, lt=1)
+    published_median_seconds: NonNegativeFloat = 0.56
 
 
 class BaselineSettings(MeanTeacherSettings):

@@ -27,9 +27,12 @@ def discover(data: DataSettings) -> dict[str, SetSettings]:
     sets = desed_sets(data, Path())
     if any(place.origin == "real" for _, place in sets):
         # Beside such a corpus lie sound banks and copies. Only the output of `sedlib synthesize` joins it.
+        linked = {data.locate(place.audio).resolve() for _, place in sets}
         for folder in sorted(root.glob("[!.]*/metadata")):
             sets += [
-                one for one in desed_sets(data, Path(folder.parent.name)) if one[1].origin == "synthetic"
+                (name, place)
+                for name, place in desed_sets(data, Path(folder.parent.name))
+                if place.origin == "synthetic" and data.locate(place.audio).resolve() not in linked
             ]
     else:
         sets = _search(data, root)

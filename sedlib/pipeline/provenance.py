@@ -35,7 +35,9 @@ class Provenance:
         return [pair for stage in stages for pair in stage.labels.items()]
 
     def inputs(self) -> dict[str, list[str]]:
+        published = layout.as_published(self.system.name)
         return {
+            "published": [layout.of_system(published, "metrics.json")] * (published in self.plan.systems),
             "round_tunings": [layout.of_system(one.name, "tuning.json") for one in self.rounds],
             "members": self.members,
             "clips": [layout.of_set(name, "clips.tsv") for name in self.sets],

@@ -84,7 +84,7 @@ def add(
         system,
         name=layout.as_published(name),
         scores_of=name,
-        fixed_median=settings.published_median_seconds if "frames" in system.views else 0,
+        fixed_median=settings.published_median_seconds if isinstance(settings, MeanTeacherSettings) else 0,
         notes=(*system.notes, "Decoded as published: one median filter and thresholds of 0.5, none tuned."),
     )
     plan.add_system(system)

@@ -66,6 +66,17 @@ class Report:
         )
 
 
+def as_published(entries: dict[str, dict]) -> str:
+    """A note on what the same networks score with their paper's decoding."""
+    titles = {"psds1": "PSDS1", "psds2": "PSDS2", "collar_f1": "collar F1", "tag_f1": "tag F1"}
+    sets = (
+        f"on {name}, "
+        + ", ".join(f"{title} {_figure(entry[key])}" for key, title in titles.items() if key in entry)
+        for name, entry in entries.items()
+    )
+    return f"Decoded as published, without tuning: {'; '.join(sets)}."
+
+
 def _versions() -> dict[str, str]:
     found = (one for name in PACKAGES for one in metadata.distributions(name=name))
     return {one.name: one.version for one in found} | {"Python": platform.python_version()}

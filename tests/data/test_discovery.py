@@ -200,3 +200,11 @@ def test_the_real_desed_tables(tmp_path, test_data):
     }
     assert list(resolve_set(data, "validation").recordings) == ["Y00pbt6aJV8Y_350.000_360.000.wav"]
     assert sets == read_sets(data)
+
+
+def test_a_synthetic_set_that_is_linked_into_the_corpus_is_found_once(tmp_path):
+    tables = {f"{top}metadata/train/synthetic.tsv": strong(a="cat") for top in ("", "dcase_synth/")}
+    texts = tables | {"metadata/train/weak.tsv": WEAK + "a.wav\tdog\n"}
+    plant(tmp_path, "audio/train/weak/a.wav", "dcase_synth/audio/train/synthetic/a.wav", texts=texts)
+    (tmp_path / "audio/train/synthetic").symlink_to(tmp_path / "dcase_synth/audio/train/synthetic")
+    assert sorted(read(tmp_path)) == ["synthetic", "weak"]
