@@ -1,12 +1,15 @@
 """Ways to run `nn.GRU` modules over padded clips. Tensors are (clips, frames, width)."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
+from types import ModuleType
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.models.kernels import cpu_gru
+from sedlib.progress import say
 
 CACHED_VALUES = 200_000  # gate values in flight on a CPU, so that they stay in its cache
 
@@ -29,6 +32,38 @@ def run(gru: nn.GRU, x: Tensor) -> Tensor:
         return gru(x.to(next(gru.parameters()).dtype).contiguous())[0].transpose(0, 1)
 
 
+def run_together(grus: list[nn.GRU], inputs: list[Tensor]) -> list[Tensor]:
+    """Each GRU on its input: in the persistent kernel where the GPU and the sizes allow."""
+    x = inputs[0]
+    if x.is_cuda and torch.is_autocast_enabled("cuda") and (kernel := persistent_kernel()):
+        multiprocessors = torch.cuda.get_device_properties(x.device).multi_processor_count
+        if kernel.fits((len(grus), x.shape[1], len(x)), grus[0].hidden_size, multiprocessors):
+            return list(
+                kernel.run(grus, torch.stack([one.transpose(0, 1) for one in inputs])).transpose(1, 2)
+            )
+    return list(map(run, grus, inputs))
+
+
+@cache
+def persistent_kernel() -> ModuleType | None:
+    """The kernel's module, if it launches on this GPU and agrees with cuDNN. Triton may be missing, too."""
+    try:
+        from sedlib.models.kernels import gpu_gru
+
+        with (
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            torch.random.fork_rng([torch.cuda.current_device()]),
+        ):
+            if (error := gpu_gru.relative_error("cuda", max(gpu_gru.SIZES))) < 0.05:
+                return gpu_gru
+        cause = f"a relative error of {error:.2g}"
+    except Exception as failure:
+        cause = repr(failure)
+    say(f"Using cuDNN's slower GRU, as the persistent kernel gave {cause}.")
+    return None
+
+
 class TwoWayGru(nn.Module):
     """Two independent GRUs: one reads each clip forwards, the other backwards."""
 
@@ -37,7 +72,8 @@ class TwoWayGru(nn.Module):
         self.forwards, self.backwards = nn.GRU(width, size, layers), nn.GRU(width, size, layers)
 
     def forward(self, x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
-        return run(self.forwards, x), reverse(run(self.backwards, reverse(x, frames)), frames)
+        ahead, behind = run_together([self.forwards, self.backwards], [x, reverse(x, frames)])
+        return ahead, reverse(behind, frames)
 
 
 class BiGru(nn.Module):
