@@ -1,7 +1,7 @@
 """Time training steps beside plain float32 PyTorch, and check that both give the same loss.
 
-Our time includes drawing each batch and augmenting it. The baseline gets the same batches ready on its device.
-On a GPU we train a pack of four. Run `python benchmarks/training.py`, or name cases such as `paper:tcsed2_0/crnn`.
+Our time includes drawing each batch and augmenting it. The baseline gets the same batches ready-made.
+On a GPU we train a pack of four. Arguments name other cases, such as `paper:tcsed2_0/crnn`.
 """
 
 import os

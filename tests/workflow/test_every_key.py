@@ -75,7 +75,7 @@ def change(config, place, value):
 
 
 def jobs(overrides, target):
-    """Each result file with all that Snakemake compares. Reports only repeat settings, so they do not count."""
+    """Each result file with all that Snakemake compares. Reports only repeat the settings."""
     with SnakemakeApi(OutputSettings(quiet={Quietness.ALL}, dryrun=True)) as api:
         settings = ResourceSettings(cores=1), ConfigSettings(config=overrides)
         dag = api.workflow(*settings, snakefile=CHECKOUT / "Snakefile").dag(DAGSettings(targets={target}))

@@ -1,6 +1,6 @@
 """A GRU's recurrence as one persistent Triton kernel each way, where cuDNN launches kernels for every frame.
 
-A few programs share a recurrence. Each keeps its slice of the weights on chip, and they meet after each frame.
+A few programs share a recurrence. Each keeps its slice of the weights on chip, and they meet every frame.
 They wait for each other, so they are launched cooperatively: all are resident at once, or the launch fails.
 """
 
