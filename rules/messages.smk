@@ -1,11 +1,14 @@
 # What a run says before and after its jobs.
 
 import atexit
+import logging
 
 from sedlib.errors import InputError
 from sedlib.pipeline import messages
 from sedlib.pipeline.recovery import pass_on_sigterm
 from sedlib.progress import say
+
+logging.raiseExceptions = False  # or a full disk prints a traceback for each line of Snakemake's log
 
 
 onstart:

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+DISK_FULL = "The disk is full: free some space and run again; finished work is kept."
+
 
 class InputError(Exception):
     """Bad input or usage. The message names the file, the place and the cause."""
@@ -17,6 +19,6 @@ def without_traceback() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        advice = ". The disk is full: free some space and run again; finished work is kept." if full else ""
+        advice = f". {DISK_FULL}" if full else ""
         print(f"error: {error}{advice}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 SLACK = 1.25
-"""How far chance may take the held-out share above the one asked for."""
+"""How far chance may take the held-out share from the one asked for."""
 
 
 def hold_out(names: Mapping[Path, str], tags: Mapping[Path, frozenset[str]], share: float) -> set[Path]:
@@ -29,7 +29,7 @@ def hold_out(names: Mapping[Path, str], tags: Mapping[Path, frozenset[str]], sha
         if left[label] == total[label]:
             any(take(path) for path in order if label in tags[path])
     for path in order:
-        if draws[path] < share and len(chosen) + 1 <= SLACK * share * len(tags):
+        if len(chosen) + 1 <= share * len(tags) * (SLACK if draws[path] < share else 1):
             take(path)
     return chosen
 

@@ -2,11 +2,15 @@
 
 import ast
 import json
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sedlib.errors import DISK_FULL
+
+NEARLY_FULL_BYTES = 10**7
 HEADLINES = {"psds1": "PSDS1", "psds2": "PSDS2", "collar_f1": "collar F1", "tag_f1": "tag F1"}
 WORDING = {"code": "its code changed", "content": "its data changed"}
 
@@ -74,6 +78,8 @@ def summarise(results: Iterable[str]) -> str:
 
 def failures(logs: Iterable[str], since: float) -> str:
     """The errors of this run's jobs once more, as Snakemake's own output buries them."""
+    if shutil.disk_usage(".").free < NEARLY_FULL_BYTES:  # then the logs may lack the message
+        return f"\nerror: {Path.cwd()}: {DISK_FULL}"
     fresh = (path for path in map(Path, logs) if path.exists() and path.stat().st_mtime >= since)
     texts = (f"\n{path.read_text(encoding='utf-8', errors='replace')}" for path in fresh)
     return "\n".join(

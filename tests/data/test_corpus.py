@@ -108,3 +108,9 @@ def test_paths_that_lead_nowhere_are_faults(tmp_path):
 def test_contradictory_sets_are_refused(place):
     with pytest.raises(ValidationError):
         SetSettings(audio="a", **place)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_chance_never_leaves_validation_below_its_share(seed):
+    names = {Path(f"{seed}-{number}"): f"{seed}-{number}" for number in range(10)}
+    assert len(hold_out(names, dict.fromkeys(names, frozenset("a")), 0.2)) == 2
