@@ -14,6 +14,20 @@ include: "rules/targets.smk"
 include: "rules/messages.smk"
 
 
+# On a cluster these stay on the submitting host: they take seconds, or need the internet.
+localrules:
+    check_labels,
+    classes,
+    cnn14,
+    demo_sounds,
+    detector,
+    encoder,
+    metrics,
+    pseudo_label_quality,
+    stage_scores,
+    tables,
+
+
 rule all:
     default_target: True
     input:
