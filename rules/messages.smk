@@ -23,7 +23,12 @@ onstart:
 @atexit.register
 def last_words():
     """Snakemake's own hooks are silent in a dry run and when there is nothing to do."""
-    if workflow.scheduler is None or not workflow.is_main_process:
+    if workflow.dag_settings is None or not workflow.is_main_process:
+        return
+    if workflow.scheduler is None:
+        rule_names = (one.name for one in workflow.rules)
+        if advice := messages.unknown_targets(workflow.dag_settings.targets, rule_names):
+            say(advice)
         return
     unfinished = list(workflow.dag.needrun_jobs())
     if workflow.dryrun:

@@ -24,8 +24,10 @@ def test_a_key_overrides_only_itself_in_the_preset(tmp_path, preset):
     ("text", "message"),
     [
         ("fbcrnn: {stpes: 5}", "unknown key fbcrnn.stpes; did you mean steps"),
+        ("sample_rate: 32000", "did you mean audio.sample_rate"),
+        ("data: {root: here}", "names data but no preset"),
         ("Preset: demo", "did you mean preset"),
-        ("data: {sets: {a: {audio: x, lables: y}}}", "data.sets.a.lables; did you mean labels"),
+        ("preset: demo\ndata: {sets: {a: {audio: x, lables: y}}}", "data.sets.a.lables; did you mean labels"),
         ("preset: fast", "preset: Input should be 'demo', 'paper'"),
         ("fbcrnn: {steps: -1}", "fbcrnn.steps: Input should be greater than 0, not -1"),
         ("fbcrnn: {learning_rate: .nan}", "fbcrnn.learning_rate: Input should be a finite number"),

@@ -25,6 +25,7 @@ def convert(
     audioset_names: Annotated[Path | None, Option(help="AudioSet's table of codes and names.")] = None,
     tier: Annotated[str | None, Option(help="The one TextGrid tier to read.")] = None,
     sample_rate: Annotated[float | None, Option(help="For Sonic Visualiser times in samples.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
 ) -> None:
     """Convert labels to a DCASE table, a Raven table or Audacity tracks."""
     from pydantic import ValidationError
@@ -50,7 +51,7 @@ def convert(
     if output is None:
         sys.stdout.buffer.write(format_labels(clips, format, seconds).encode("utf-8", "backslashreplace"))
     else:
-        write_labels(output, clips, format, seconds)
+        write_labels(output, clips, format, seconds, overwrite=overwrite)
 
 
 def _durations(source: Path | None, names: list[str]) -> dict[str, float]:

@@ -125,7 +125,9 @@ def parse_thresholds(
     detector: "Detector", words: list[str] | None, false_alarms_per_hour: float | None
 ) -> dict[str, float]:
     """A class's own value wins over one for all classes, in whichever order they come."""
+    from sedlib.decoding.false_alarms import finest_budget
     from sedlib.detection.thresholds import choose_thresholds
+    from sedlib.progress import say
 
     given: dict[str, float] = {}
     for word in sorted(words or (), key=lambda word: "=" in word):
@@ -134,4 +136,12 @@ def parse_thresholds(
             given |= dict.fromkeys([label] if equals else detector.classes, float(number))
         except ValueError:
             raise InputError(f"--threshold {word}: expected a number, or CLASS=number") from None
-    return choose_thresholds(detector.tuning, given or None, false_alarms_per_hour)
+    thresholds = choose_thresholds(detector.tuning, given or None, false_alarms_per_hour)
+    if false_alarms_per_hour is not None:
+        say(f"thresholds: {', '.join(f'{label}={value:.4g}' for label, value in thresholds.items())}")
+        if false_alarms_per_hour < (finest := finest_budget(detector.tuning)):
+            say(
+                f"warning: validation measured no rate between 0 and {finest:.3g} false alarms an hour. "
+                "These thresholds gave none there, which does not show that they keep to the budget."
+            )
+    return thresholds

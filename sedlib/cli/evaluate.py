@@ -31,7 +31,7 @@ SYSTEM, F1, PSDS = (
 def evaluate(
     truth: Annotated[Path, Option(help="The true labels, in any format: a file or a folder.")],
     durations: Annotated[
-        Path | None, Option(help="A table of filename and duration. Default: the scores'.")
+        Path | None, Option(help="A table of filename and duration, or the audio. Default: the scores'.")
     ] = None,
     scores: Annotated[Path | None, _option(SYSTEM, "A folder of score tables, or a scores.h5.")] = None,
     events: Annotated[Path | None, _option(SYSTEM, "Detections in any label format.")] = None,
@@ -171,12 +171,20 @@ def _scored_clips(truth: "Labels", outputs: "dict[Path, Output]", only_scored: b
 
 
 def _durations(path: Path | None, truth: "Labels", output: "Output") -> dict[str, float] | None:
+    from sedlib.data.folders import is_audio_name
     from sedlib.data.labels import read_durations
     from sedlib.metrics.inputs import renamed
 
     if path is None:
         return None if output.scores is None else output.scores.durations
-    durations = renamed(read_durations(path), truth, path)
+    if path.is_dir() or is_audio_name(path.name):
+        from sedlib.data.audio import find_audio, probe
+
+        files, folder = (find_audio(path), path) if path.is_dir() else ([path], path.parent)
+        given = {file.relative_to(folder).as_posix(): probe(file).duration for file in files}
+    else:
+        given = read_durations(path)
+    durations = renamed(given, truth, path)
     if missing := [name for name in truth if name not in durations]:
         raise InputError(f"{path}: lacks {len(missing)} of the truth's clips, such as {missing[0]}")
     return durations

@@ -20,7 +20,9 @@ def run(context: typer.Context) -> None:
     from sedlib.pipeline.recovery import recover
 
     if not Path("config.yaml").exists() and not any(word.startswith(ELSEWHERE) for word in context.args):
-        raise InputError(f"{Path.cwd()} has no config.yaml; `sedlib init DIR` makes a project")
+        above = [folder for folder in Path.cwd().parents if (folder / "config.yaml").exists()]
+        advice = f"run this in {above[0]}" if above else "`sedlib init DIR` makes a project"
+        raise InputError(f"{Path.cwd()} has no config.yaml; {advice}")
     if not ONLY_LOOK.intersection(context.args):
         recover()
     snakemake = [

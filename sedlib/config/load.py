@@ -21,6 +21,8 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     given = merge(read_yaml(path), overrides or {})
     if isinstance(given.get("data"), str):
         given["data"] = {"root": given["data"]}
+    if given.get("data") and "preset" not in given:
+        raise InputError(f"{path}: names data but no preset; add `preset: laptop`, or best or paper")
     preset = given.get("preset", "demo")
     defaults = read_yaml(PRESETS / f"{preset}.yaml") if preset in get_args(Preset) else {}
     try:
@@ -67,6 +69,9 @@ def explain(fault: Mapping[str, Any]) -> str:
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         known = keys_under(fault["loc"][:-1])
+        nested = [f"{key}.{place}" for key in Config.model_fields if place in keys_under((key,))]
+        if nested:
+            return f"unknown key {place}; did you mean {' or '.join(nested)}?"
         nearest = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1, 0.5)
         return f"unknown key {place}; " + (
             f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(known)}"
@@ -83,4 +88,4 @@ def keys_under(place: tuple[str, ...]) -> list[str]:
     for key in place:
         is_section = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[key].annotation if is_section else get_args(section)[-1]
-    return list(section.model_fields)
+    return list(getattr(section, "model_fields", ()))

@@ -1,8 +1,8 @@
 """Checks of audio, of labels, and across sets. Each reports all that it finds instead of stopping."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from sedlib.errors import InputError
 from sedlib.progress import Progress
 
 __all__ = ["Findings", "check_audio", "check_corpus", "check_labels", "training_classes"]
+
+TYPO_RARITY = 5
 
 
 def check_audio(
@@ -141,6 +143,7 @@ def check_corpus(sets: Mapping[str, Dataset], cache: Path) -> Findings:
             findings.warnings.append(
                 f"{' and '.join(places)} look like one class, but are trained as several"
             )
+    findings.warnings.extend(_check_typos(sets.values()))
     if absent := trained - _classes(found for found in sets.values() if found.role == "validation"):
         findings.warnings.append(
             f"validation lacks these classes, so they cannot be tuned: {', '.join(sorted(absent))}"
@@ -176,6 +179,21 @@ def _classes(sets: Iterable[Dataset]) -> set[str]:
 def _skeleton(label: str) -> str:
     """A class name without its case, spaces, joining marks and plural."""
     return re.sub(r"(?<=\w\w)(e?s|e)$", "", re.sub(r"[\s_.?-]", "", label.casefold()))
+
+
+def _check_typos(sets: Collection[Dataset]) -> Iterator[str]:
+    """Rare names that are one slip of the keyboard from a much more common one."""
+    clips = [clip for found in sets for clip in found.labels.values()]
+    counts = Counter(label for clip in clips for label in (*clip.untimed, *(e.label for e in clip.events)))
+    usual: dict[str, str] = {}
+    for label, count in counts.most_common():
+        word = label.casefold()
+        slips = {word, *(word[:i] + word[i + 1 :] for i in range(len(word)) if word[i].isalpha())}
+        near = sorted(
+            {usual.setdefault(slip, label) for slip in slips if len(slip) > 2}, key=counts.__getitem__
+        )
+        if near and counts[near[-1]] >= TYPO_RARITY * count and _skeleton(near[-1]) != _skeleton(label):
+            yield f"{_first_place(sets, label)}: {label!r} is rare; is it a slip for {near[-1]!r}?"
 
 
 def _first_place(sets: Iterable[Dataset], label: str) -> str:

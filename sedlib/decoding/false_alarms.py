@@ -27,6 +27,12 @@ def operating_points(track: Track, truth: Timeline, label: int) -> tuple[Operati
     )
 
 
+def finest_budget(tuning: Tuning) -> float:
+    """The lowest rate above 0 that validation measured. Smaller budgets all give the same thresholds."""
+    points = (point for choice in tuning.of("collar_f1").values() for point in choice.operating_points)
+    return min((point.false_alarms_per_hour for point in points if point.false_alarms_per_hour), default=0)
+
+
 def thresholds_for_false_alarms(tuning: Tuning, per_hour: float) -> dict[str, float]:
     """Thresholds for the collar-F1 decoding with at most `per_hour` false alarms on validation, in total.
 

@@ -32,6 +32,8 @@ class Samples:
             raise InputError(f"expected paths, or else arrays or tensors, not {type(array).__name__}")
         if not isinstance(rate, Real):
             raise InputError("audio array: give its sample rate, as in detector(samples, 44100)")
+        if rate % 1:  # type: ignore[operator]
+            raise InputError(f"audio array: the sample rate must be a whole number of hertz, not {rate}")
         return cls(array, rate)  # type: ignore[arg-type]
 
 

@@ -92,6 +92,7 @@ def true_names(names: Iterable[str], truth: Labels, source: Path) -> list[str]:
     if found and truth.keys().isdisjoint(found):
         example, true_example = next(iter(found)), next(iter(truth))
         raise InputError(
-            f"{source}: shares no clip with the truth; it has {example!r}, the truth {true_example!r}"
+            f"{source}: shares no clip with the truth; it has {example!r}, the truth {true_example!r}. "
+            "A label file that does not name its recording must be named after it."
         )
     return list(found)

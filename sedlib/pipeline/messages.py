@@ -1,6 +1,7 @@
 """What a run tells the user before and after its jobs."""
 
 import ast
+import difflib
 import json
 import shutil
 from collections import Counter, defaultdict
@@ -58,6 +59,18 @@ def why(reason: Any) -> Iterator[str]:
 def flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
         yield from flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def unknown_targets(asked: Iterable[str], rules: Iterable[str]) -> str:
+    """Advice for each target that is neither a file nor a rule."""
+    known = set(rules)
+    folders = sorted(name for name in known if name.startswith("results/") and not name.endswith("/"))
+    return "".join(
+        f"\nerror: {target} is no target with this config and data; "
+        f"the nearest are {', '.join(difflib.get_close_matches(target, folders, 3, 0))}"
+        for target in sorted(set(asked) - known)
+        if not Path(target).suffix
+    )
 
 
 def summarise(results: Iterable[str]) -> str:

@@ -69,7 +69,10 @@ class Run:
     def notes(self) -> str:
         hardware = f"Running on {self.gpus} GPU(s)." if self.gpus else "No GPU in use: running on the CPU."
         return "\n".join(
-            [hardware, *(f"Note: {note}" for note in self.plan.notes + self.findings.warnings[:10])]
+            [
+                f"Preset: {self.config.preset}. {hardware}",
+                *(f"Note: {note}" for note in self.plan.notes + self.findings.warnings[:10]),
+            ]
         )
 
     def audio_identity(self, name: str) -> str | None:

@@ -109,3 +109,16 @@ def test_namesakes_of_one_size_and_time_are_told_apart(tmp_path):
     for path in paths:
         os.utime(path, (0, 0))
     assert len(set(digests(paths, tmp_path / "cache").values())) == 2
+
+
+@pytest.mark.parametrize(
+    ("rare", "usual", "suspected"),
+    [("Rian", "Rain", True), ("Roster", "Rooster", True), ("Cat", "Car", False), ("bird 1", "bird 2", False)],
+)
+def test_a_rare_name_one_slip_from_a_usual_one_is_suspected(tmp_path, rare, usual, suspected):
+    track = "".join(f"0.{n}\t0.{n}5\t{usual}\n" for n in range(5))
+    sets = read(
+        plant(tmp_path, "a.wav", "b.wav", texts={"a.txt": f"{track}0.8\t0.9\t{rare}\n", "b.txt": track})
+    )
+    slips = [warning for warning in check_corpus(sets, tmp_path / ".cache").warnings if "slip" in warning]
+    assert slips == [f"{tmp_path}/a.txt:6: {rare!r} is rare; is it a slip for {usual!r}?"] * suspected

@@ -139,3 +139,15 @@ def test_convert_places_recordings_by_their_durations(tmp_path):
     for source in (table, tmp_path):
         assert "\t1.625\t2.375\t" in convert(labels, "--format", "raven", "--durations", source).stdout
     assert "without --durations" in convert(labels, "--format", "raven").stderr
+
+
+def test_convert_keeps_an_existing_file_unless_told(tmp_path):
+    source, mine = tmp_path / "x.txt", tmp_path / "mine.tsv"
+    source.write_text("1\t2\towl\n")
+    mine.write_text("my labels")
+    with pytest.raises(InputError, match="--overwrite"):
+        convert(source, "-o", mine)
+    assert mine.read_text() == "my labels"
+    convert(source, "-o", mine, "--overwrite")
+    convert(source, "-o", mine)
+    assert mine.read_text().endswith("x.wav\t1.000\t2.000\towl\n")

@@ -127,7 +127,7 @@ def page(report):
 
 def test_scores_and_tuned_choices(page):
     assert "Collar F1 0.500 0.250 to 0.750" in page.rows
-    assert "PSDS1, 50 thresholds 0.000 0.000 to 0.000 psds_eval: 0.123" in page.rows
+    assert "PSDS1, 50 thresholds 0.000 psds_eval: 0.123" in page.rows
     decoding = "context 0.4 s, median 0.3 s, masked"
     tuned = f"0.250 0.450 {decoding}"
     assert f"{JAPANESE} {decoding} {decoding} {decoding}" in page.rows

@@ -50,6 +50,11 @@ def test_the_ablations_and_single_members_are_targets(tmp_path):
     }
 
 
+def test_a_misspelled_target_is_answered_with_the_nearest(tmp_path):
+    output = Project(tmp_path).configure({}).run("-n", "results/tcsed_ensembel", status=1)
+    assert "the nearest are results/tcsed_ensemble, " in output.splitlines()[-1]
+
+
 @pytest.mark.parametrize(
     ("typed", "passed"),
     [

@@ -153,6 +153,6 @@ def format_table(
             times = [format_seconds(file_start + seconds) for seconds in (event.onset, event.offset)]
             row = [str(len(rows)), "Spectrogram 1", "1", *times, *(f"{hertz:.1f}" for hertz in band), *files]
             row += [format_seconds(event.onset), to_line_field(guard(event.label))]
-            rows.append(row + ["" if event.score is None else str(float(event.score))] * scored)
+            rows.append(row + ["" if event.score is None else f"{event.score:.6g}"] * scored)
         file_start += durations.get(name) or ceil(max((event.offset for event in clip.events), default=0))
     return "".join("\t".join(row) + "\n" for row in rows)

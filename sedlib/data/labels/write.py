@@ -46,6 +46,7 @@ def write_labels(
     *,
     scored: bool = False,
     band: tuple[float, float] = DEFAULT_BAND,
+    overwrite: bool = True,
 ) -> None:
     """Write one file. For Audacity, `path` is a folder of tracks unless it names a file for one recording."""
     if format == "audacity" and (len(labels) > 1 or path.is_dir() or not (path.suffix or path.exists())):
@@ -55,16 +56,19 @@ def write_labels(
                 f"{path}: is a file, but the Audacity tracks of several recordings need a folder"
             )
         for track, clip in zip(track_names(labels), labels.values(), strict=True):
-            _write(path / track, audacity.format_track(clip))
+            _write(path / track, audacity.format_track(clip), overwrite)
     elif path.is_dir():
         raise InputError(f"{path}: is a folder; name the file to write")
     else:
-        _write(path, format_labels(labels, format, durations, scored=scored, band=band))
+        _write(path, format_labels(labels, format, durations, scored=scored, band=band), overwrite)
 
 
-def _write(path: Path, text: str) -> None:
-    with atomic(path) as partial:  # as bytes, so that line breaks inside names stay as they are
-        partial.write_bytes(text.encode("utf-8", "backslashreplace"))
+def _write(path: Path, text: str, overwrite: bool) -> None:
+    content = text.encode("utf-8", "backslashreplace")  # so that line breaks inside names stay as they are
+    if not overwrite and path.is_file() and path.read_bytes() not in (b"", content):
+        raise InputError(f"{path}: exists with other content; write elsewhere, or pass --overwrite")
+    with atomic(path) as partial:
+        partial.write_bytes(content)
 
 
 def _require_writable(labels: Labels, format: str) -> None:
