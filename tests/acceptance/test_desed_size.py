@@ -8,33 +8,35 @@ import numpy as np
 import psutil
 import pytest
 import soundfile
-from projects import Project
+from projects import SMALL, Project
 
 from sedlib.data.labels import read_labels, write_labels
 from sedlib.data.records import Clip, Event
 
 pytestmark = pytest.mark.acceptance
 SYNTHETIC = {"train/synthetic21_train/soundscapes": 10_000, "train/synthetic20": 2_576}
+REAL = "train/weak", "train/unlabel_in_domain", "validation/validation", "eval/public"
 
 
-def stand_in_corpus(root, tables):
-    """30,426 clips of noise. A set's clips are links to one file, so that they take no room."""
-    shutil.copytree(tables, root / "metadata", copy_function=shutil.copyfile)
-    classes = sorted({tag for clip in read_labels(tables / "train/weak.tsv").values() for tag in clip.tags})
+def stand_in_corpus(root, tables, copies, rate):
+    """30,426 clips of noise for each copy. They are links to a few files, so that they take no room."""
+    sets = {path: read_labels(tables / f"{path}.tsv") for path in REAL}
+    classes = sorted({tag for clip in sets["train/weak"].values() for tag in clip.tags})
     for path, count in SYNTHETIC.items():
         events = (
             tuple(Event(2 * k, 2 * k + 1, classes[(n + k) % 10]) for k in range(4)) for n in range(count)
         )
-        write_labels(root / f"metadata/{path}.tsv", {f"{n}.wav": Clip(one) for n, one in enumerate(events)})
-    for seed, path in enumerate(
-        [*SYNTHETIC, "train/weak", "train/unlabel_in_domain", "validation/validation", "eval/public"]
-    ):
-        soundfile.write(
-            source := root / f"{seed}.wav", 0.1 * np.random.default_rng(seed).standard_normal(160_000), 16_000
-        )
+        sets[path] = {f"{n}.wav": Clip(one) for n, one in enumerate(events)}
+    rng = np.random.default_rng(0)
+    for number, (path, labels) in enumerate(sets.items()):
         (root / "audio" / path).mkdir(parents=True)
-        for name in read_labels(root / f"metadata/{path}.tsv"):
-            (root / "audio" / path / name).hardlink_to(source)
+        for copy in range(copies):
+            soundfile.write(source := root / f"{number}-{copy}.wav", rng.uniform(-0.5, 0.5, 10 * rate), rate)
+            for name in labels:
+                (root / "audio" / path / f"{copy}_{name}").hardlink_to(source)
+        write_labels(table := root / f"metadata/{path}.tsv", labels)
+        header, *rows = (tables / f"{path}.tsv" if path in REAL else table).read_text().splitlines()
+        table.write_text("\n".join([header, *(f"{copy}_{row}" for copy in range(copies) for row in rows)]))
 
 
 def watch(process):
@@ -50,9 +52,15 @@ def watch(process):
     return peaks
 
 
-def test_each_job_stays_under_4_gb(test_data, tmp_path):
-    stand_in_corpus(tmp_path / "desed", test_data / "desed/metadata")
-    settings = {"preset": "paper", "data": {"root": "desed"}}
+@pytest.mark.parametrize(
+    ("copies", "rate"), [(1, 16_000), (10, 500)], ids=["full size", "ten times the clips"]
+)
+def test_each_job_stays_under_4_gb(test_data, tmp_path, copies, rate):
+    """Ten times the clips have a low rate and a small network, to spare the disk and the time."""
+    stand_in_corpus(tmp_path / "desed", test_data / "desed/metadata", copies, rate)
+    settings = {"preset": "paper", "data": {"root": "desed"}, "audio": {"sample_rate": rate}}
+    if copies > 1:
+        settings |= {"features": {"bands": 8, "hop_seconds": 0.06}, "fbcrnn": {"network": SMALL}}
     project = Project(tmp_path).configure(settings)
     for turn in "first", "second":
         start, before = time.monotonic(), psutil.Process().cpu_times().children_user
