@@ -1,10 +1,13 @@
 # The plan, and what the other rule files share.
 # Rules have two parameters: `spec`, their settings and the identity of their code, and `files`, their paths.
 
+import json
 import re
+from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
+from sedlib.data.fingerprints import digests
 from sedlib.errors import without_traceback
 from sedlib.pipeline import layout
 from sedlib.pipeline.calls import command, files, spec
@@ -49,3 +52,25 @@ def heard_by(system, name):
     """The stores from which a system's networks read a set."""
     embeddings = {"embeddings": layout.embeddings(name)} if system.embedded else {}
     return {"features": layout.features(system.front_end, name), **embeddings}
+
+
+def demo_table(name):
+    return str(layout.DEMO / PLAN.data.sets[name].labels)
+
+
+def uses_band_statistics(wildcards):
+    return PLAN.front_ends[wildcards.front_end].scaling == "standard"
+
+
+def content_of(paths):
+    return sorted(digests([path for path in paths if path.is_file()], layout.DIGESTS).values())
+
+
+def encoder_identity():
+    folder = Path(CONFIG.encoder.name).expanduser()
+    return content_of(folder.iterdir()) if folder.is_dir() else CONFIG.encoder.name
+
+
+def files_and(**places):
+    """Like `files`, with places that are no input of the rule."""
+    return lambda wildcards, input, output: json.dumps({**dict(output.items()), **places}, default=str)

@@ -1,14 +1,6 @@
 # From the user's files to checked tables, resampled audio and features.
 
 
-def demo_table(name):
-    return str(layout.DEMO / PLAN.data.sets[name].labels)
-
-
-def uses_band_statistics(wildcards):
-    return PLAN.front_ends[wildcards.front_end].scaling == "standard"
-
-
 # The second paper's extra sets are generated apart, so that the first paper does not wait for them.
 for batch, names in {"demo_sounds": PLAN.sets.keys() - PLAN.extras, "extra_sounds": PLAN.extras}.items():
     if PLAN.is_demo and names:

@@ -1,25 +1,8 @@
 # Pretrained networks and their embeddings. Files count by their content, so moving them reruns nothing.
 
-import json
 from pathlib import Path
 
-from sedlib.data.fingerprints import digests
-
 CHECKPOINT = CONFIG.cnn14.weights.expanduser() if isinstance(CONFIG.cnn14.weights, Path) else None
-
-
-def content_of(paths):
-    return sorted(digests([path for path in paths if path.is_file()], layout.DIGESTS).values())
-
-
-def encoder_identity():
-    folder = Path(CONFIG.encoder.name).expanduser()
-    return content_of(folder.iterdir()) if folder.is_dir() else CONFIG.encoder.name
-
-
-def files_and(**places):
-    """Like `files`, with places that are no input of the rule."""
-    return lambda wildcards, input, output: json.dumps({**dict(output.items()), **places}, default=str)
 
 
 rule cnn14:
