@@ -136,7 +136,9 @@ def train(tmp_path):
     def train(folder, *members):
         tasks = [task_of("stage", member, 0, method, SIGNATURE) for member in members]
         torch.manual_seed(5)
-        start = {name: torch.rand_like(x) for name, x in tasks[0].blueprint.build().state_dict().items()}
+        start = tasks[0].blueprint.build().state_dict()
+        # Small offsets: weights that are all positive would saturate the GRU, and nothing would learn.
+        start = {name: x + 0.1 * torch.rand_like(x) for name, x in start.items()}
         seats = [Seat(task, tmp_path / folder / f"{task.name}.st", tmp_path / "curves") for task in tasks]
         train_pack(seats, SIGNATURE, sets, held_out, torch.device("cpu"), start)
         return start, load_weights(seats[0].weights, "member", MemberCard)[1]
