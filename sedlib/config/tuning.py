@@ -1,4 +1,4 @@
-"""The lengths that tuning tries for each class and metric. The defaults are the paper's."""
+"""What tuning tries for each class and metric."""
 
 from typing import Annotated
 
@@ -16,9 +16,17 @@ class Grid(Section):
     """Median filters. 0 is no filter."""
     long_median_seconds: tuple[PositiveFloat, ...] = (3.02, 4.02, 5.02, 6.02)
     """Further median filters for frame-level networks."""
+    sebb_seconds: tuple[PositiveFloat, ...] = (0.32, 0.48, 0.64)
+    """Step filters of cSEBB, which is tried beside the medians. Without any it is not."""
+    sebb_differences: tuple[NonNegativeFloat, ...] = (0.15, 0.2, 0.3)
+    sebb_ratios: tuple[Annotated[float, Field(ge=1)], ...] = (1.5, 2.0, 3.0)
+    """Contrasts under which cSEBB merges two events. Each difference and each ratio is tried by itself."""
 
 
 class PseudoLabelGrid(Grid):
+    """The defaults are the first paper's."""
+
+    sebb_seconds: tuple[PositiveFloat, ...] = ()
     boundary_filter_seconds: Lengths = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.6, 2.0)
     """Step filters that find a class's first onset and last offset. 0 is no filter."""
     boundary_precision: float = Field(0.75, ge=0, le=1)

@@ -1,5 +1,6 @@
 """What tuning chose for each class and criterion: the content of tuning.json."""
 
+import math
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
 
 from sedlib.config.section import Section
 from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
+from sedlib.decoding.sebb import sebb_filter, sebb_margin
 from sedlib.errors import InputError
 from sedlib.files import write_json
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
@@ -19,6 +21,32 @@ class Median(Section):
 
     def __call__(self, values: np.ndarray, starts: np.ndarray, hop: float) -> np.ndarray:
         return median_filter(np.ascontiguousarray(values), starts, odd_frames(self.seconds, hop))
+
+    def margin(self, hop: float) -> int:
+        """The frames to each side on which a filtered score depends."""
+        return odd_frames(self.seconds, hop) // 2
+
+
+class Sebb(Section):
+    """Gives whole events one score each, and the time between them -inf."""
+
+    kind: Literal["csebb"] = "csebb"
+    seconds: PositiveFloat
+    """The length of the step filter."""
+    difference: NonNegativeFloat = 0.0
+    ratio: float = Field(default=1.0, ge=1)
+    """Two events merge if both peaks are under `ratio` times the lowest score between, plus `difference`."""
+    reach_seconds: PositiveFloat = 10.0
+
+    def __call__(self, values: np.ndarray, starts: np.ndarray, hop: float) -> np.ndarray:
+        half, reach = self._frames(hop)
+        return sebb_filter(np.ascontiguousarray(values), starts, half, self.difference, self.ratio, reach)
+
+    def margin(self, hop: float) -> int:
+        return sebb_margin(*self._frames(hop))
+
+    def _frames(self, hop: float) -> tuple[int, int]:
+        return max(even_frames(self.seconds, hop) // 2, 1), math.ceil(round(self.reach_seconds / hop, 6))
 
 
 class Step(Section):
@@ -43,9 +71,9 @@ class Choice(Section):
     """How one class is decoded for one criterion. The fields apply in their order."""
 
     view: str
-    filter: Median | Step = Field(discriminator="kind")
+    filter: Median | Sebb | Step = Field(discriminator="kind")
     mask: bool = False
-    """Whether scores are 0 where the class is not tagged."""
+    """Whether scores are at most 0 where the class is not tagged."""
     knots: tuple[float, ...] = ()
     """The score transform: rising scores that are mapped to equal steps between 0 and 1."""
     threshold: float = DEFAULT_THRESHOLD

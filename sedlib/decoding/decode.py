@@ -30,12 +30,17 @@ def process_class(views: Views, label: int, choice: Choice, tag_threshold: float
     view = views[choice.view]
     values = choice.filter(view.values[label], view.starts, hop)
     if choice.mask:
-        values = values * tag_mask(views, label, tag_threshold)
+        values = masked(values, tag_mask(views, label, tag_threshold))
     return transform(values, choice.knots)
 
 
 def tag_mask(views: Views, label: int, tag_threshold: float) -> np.ndarray:
     return views["tags"].values[label] > np.float64(tag_threshold)
+
+
+def masked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """0 outside the mask. A score of -inf stays."""
+    return np.where(mask, values, np.minimum(values, 0))
 
 
 def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:

@@ -21,8 +21,12 @@ def fit_knots(active_scores: np.ndarray) -> tuple[float, ...]:
 
 
 def transform(values: np.ndarray, knots: Sequence[float]) -> np.ndarray:
-    """Interpolates on a log scale in float64, which keeps any two float32 probabilities apart."""
+    """Interpolates on a log scale in float64, which keeps any two float32 probabilities apart.
+
+    A score of -inf stays.
+    """
     if not knots:
         return values
     scale = np.log(np.array([0, *knots, 1]) + TINY)
-    return np.interp(np.log(values.astype(np.float64) + TINY), scale, np.linspace(0, 1, len(scale)))
+    logs = np.log(np.maximum(values, 0, dtype=np.float64) + TINY)
+    return np.where(values == -np.inf, -np.inf, np.interp(logs, scale, np.linspace(0, 1, len(scale))))

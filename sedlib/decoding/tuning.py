@@ -10,10 +10,10 @@ from sedlib.config.tuning import Grid, PseudoLabelGrid
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.decoding.boundaries import NO_SPANS, outer_spans, tune_boundaries
-from sedlib.decoding.choices import Choice, Median, Tuning
-from sedlib.decoding.decode import Views, process_class, tag_mask
+from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
+from sedlib.decoding.decode import Views, masked, process_class, tag_mask
 from sedlib.decoding.false_alarms import operating_points
-from sedlib.decoding.filters import odd_frames
+from sedlib.decoding.filters import even_frames, odd_frames
 from sedlib.decoding.transform import fit_knots
 from sedlib.errors import InputError
 from sedlib.metrics.collar import Collar
@@ -99,7 +99,7 @@ class _Search:
         names = (name for name in self.views if name.startswith("context_"))
         return sorted(names, key=lambda name: float(name.removeprefix("context_")))
 
-    def candidates(self) -> Iterator[tuple[str, Median]]:
+    def candidates(self) -> Iterator[tuple[str, Median | Sebb]]:
         """From the middle of the grid outwards. The first of equals wins, so a tie avoids the extremes."""
         if not self.contexts and "frames" not in self.views:
             yield "tags", Median(seconds=0)
@@ -109,6 +109,12 @@ class _Search:
         for view in _from_middle(self.contexts) or ["frames"]:
             for frames in _from_middle(usual) + ([] if self.contexts else long):
                 yield view, Median(seconds=round(frames * self.hop, 9))
+            steps = sorted({max(even_frames(seconds, self.hop), 2) for seconds in self.grid.sebb_seconds})
+            for seconds in (round(frames * self.hop, 9) for frames in _from_middle(steps)):
+                yield from (
+                    (view, Sebb(seconds=seconds, difference=one)) for one in self.grid.sebb_differences
+                )
+                yield from ((view, Sebb(seconds=seconds, ratio=one)) for one in self.grid.sebb_ratios)
 
     def masks(self, criterion: str) -> tuple[bool, ...]:
         if criterion == "collar_f1":
@@ -125,11 +131,11 @@ class _Search:
         for view, median in self.candidates() if self.truth.counts[label] else ():
             values = median(self.views[view].values[label], self.frames.starts, self.hop)
             for criterion in criteria:
-                for masked in self.masks(criterion):
-                    value, threshold = self.judge(criterion, values * mask if masked else values, label)
+                for on in self.masks(criterion):
+                    value, threshold = self.judge(criterion, masked(values, mask) if on else values, label)
                     if (so_far := best[criterion].value) is None or value > so_far + 1e-12:
                         best[criterion] = Choice(
-                            view=view, filter=median, mask=masked, threshold=threshold, value=value
+                            view=view, filter=median, mask=on, threshold=threshold, value=value
                         )
         return {criterion: self.completed(choice, criterion, label) for criterion, choice in best.items()}
 

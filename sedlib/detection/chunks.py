@@ -7,9 +7,8 @@ import numpy as np
 
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
-from sedlib.decoding.choices import Tuning
+from sedlib.decoding.choices import Step, Tuning
 from sedlib.decoding.decode import process
-from sedlib.decoding.filters import odd_frames
 
 CRITERION = "collar_f1"
 CHUNK_FRAMES = 4096
@@ -30,8 +29,8 @@ def needed_views(tuning: Tuning) -> list[str]:
 
 def filter_margin(tuning: Tuning) -> int:
     """The frames to each side on which a processed score depends."""
-    longest = max(choice.filter.seconds for choice in tuning.of(CRITERION).values())
-    return odd_frames(longest, tuning.hop_seconds) // 2
+    filters = (choice.filter for choice in tuning.of(CRITERION).values())
+    return max(one.margin(tuning.hop_seconds) for one in filters if not isinstance(one, Step))
 
 
 def process_chunks(

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sedlib.config.settings import MOST_FRAMES
 from sedlib.data.windows import Window, window_length
-from sedlib.decoding.choices import Median, Tuning
+from sedlib.decoding.choices import Step, Tuning
 from sedlib.detection.chunks import CRITERION, needed_views
 from sedlib.ensemble import Ensemble, EnsembleCard
 from sedlib.weights import Signature
@@ -49,10 +49,11 @@ def check_description(card: EnsembleCard, tuning: Tuning) -> None:
     )
     hop = min(one.hop_seconds for one in networks)
     for label, choice in tuning.of(CRITERION).items():
-        _require(isinstance(choice.filter, Median), f"the filter of {label!r} is not a median")
+        if isinstance(choice.filter, Step):
+            raise ValueError(f"the filter of {label!r} is neither a median nor cSEBB")
         context = choice.view.removeprefix("context_") if choice.view.startswith("context_") else 0
         _require(
-            choice.filter.seconds <= MOST_FILTER_FRAMES * tuning.hop_seconds
+            2 * choice.filter.margin(tuning.hop_seconds) <= MOST_FILTER_FRAMES
             and 0 <= float(context) <= MOST_FRAMES * hop,
             f"the filter or context of {label!r} has an absurd length",
         )

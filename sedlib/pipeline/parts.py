@@ -118,8 +118,8 @@ class System:
             return {}
         if self.criteria == ("boundaries",):
             return {key: value for key, value in self.grid if key.startswith("boundary_")}
-        keys = {"median_seconds", "long_median_seconds"} if "frames" in self.views else {"median_seconds"}
-        return self.grid.model_dump(include=keys) if self.criteria else {}
+        unread = {"context_seconds"} if "frames" in self.views else {"context_seconds", "long_median_seconds"}
+        return self.grid.model_dump(include=set(Grid.model_fields) - unread) if self.criteria else {}
 
 
 @dataclass(frozen=True)
