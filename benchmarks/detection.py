@@ -29,7 +29,7 @@ from sedlib.pipeline.first_paper import context_views
 from sedlib.weights import Signature
 
 PAPER, CLASSES = Config(), tuple("abcdefghij")
-TOLERANCE = 0.03 if DEVICE.type == "cuda" else 1e-4
+TOLERANCE = 0.03  # for bfloat16
 
 
 def papers_ensemble() -> Ensemble:

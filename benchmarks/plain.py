@@ -7,7 +7,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from sedlib.models.layers import NormReluPool
+from sedlib.models.layers import Conv, Dropout, NormReluPool
 from sedlib.models.recurrent import TwoWayGru
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -29,6 +29,15 @@ class PlainNorm(nn.Module):
         return self.layers(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
 
+class PlainConv(nn.Module):
+    def __init__(self, ours: Conv) -> None:
+        super().__init__()
+        self.ours = ours
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.Conv2d.forward(self.ours, x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
 class PlainGru(nn.Module):
     def __init__(self, ours: TwoWayGru) -> None:
         super().__init__()
@@ -41,12 +50,20 @@ class PlainGru(nn.Module):
         return self.forwards(x)[0].transpose(0, 1), self.backwards(x.flip(0))[0].flip(0).transpose(0, 1)
 
 
+STOCK = {
+    Conv: PlainConv,
+    Dropout: lambda ours: nn.Dropout(ours.p).train(ours.training),
+    NormReluPool: PlainNorm,
+    TwoWayGru: PlainGru,
+}
+
+
 def plain(module: nn.Module) -> nn.Module:
     """A copy with the same weights."""
     module = copy.deepcopy(module)
     for parent in list(module.modules()):
         for name, child in parent.named_children():
-            if stock := {NormReluPool: PlainNorm, TwoWayGru: PlainGru}.get(type(child)):
+            if stock := STOCK.get(type(child)):
                 setattr(parent, name, stock(child))
     return module
 

@@ -74,7 +74,7 @@ def measure(case: str, pack: list[Member]) -> float:
     unpadded = replace(batches[0], frames=torch.full_like(batches[0].frames, batches[0].features.shape[1]))
     with torch.no_grad():
         expected = baseline(unpadded).item()
-        with reduced_precision(DEVICE, training=True):
+        with reduced_precision(DEVICE):
             np.testing.assert_allclose(first.objective(unpadded).item(), expected, rtol=0.03)
 
     def ours() -> None:

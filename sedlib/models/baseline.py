@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from sedlib.config.systems import BaselineSizes
 from sedlib.features import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv3x3, Dropout, NormReluPool, Output, halve, whole_strides
+from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network
 from sedlib.models.recurrent import BiGru
 
@@ -15,7 +15,7 @@ from sedlib.models.recurrent import BiGru
 class GatedBlock(nn.Module):
     def __init__(self, before: int, after: int, dropout: float, pools_time: bool) -> None:
         super().__init__()
-        self.conv, self.norm = Conv3x3(before, after), NormReluPool(after, relu=False)
+        self.conv, self.norm = Conv(before, after), NormReluPool(after, relu=False)
         self.linear, self.dropout, self.pools_time = nn.Linear(after, after), Dropout(dropout), pools_time
 
     def forward(self, x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:

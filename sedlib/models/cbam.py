@@ -10,7 +10,7 @@ from sedlib.config.systems import CbamSizes
 from sedlib.features import valid
 from sedlib.models.cnn14 import Stem
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv3x3, NormReluPool, Output, halve
+from sedlib.models.layers import Conv, NormReluPool, Output, halve
 from sedlib.models.network import Blueprint, Network
 from sedlib.models.recurrent import BiGru
 
@@ -36,8 +36,8 @@ class CbamT(nn.Module):
 class Residual(nn.Module):
     def __init__(self, before: int, after: int, frames: int) -> None:
         super().__init__()
-        self.conv1, self.norm1 = Conv3x3(before, after, bias=False), NormReluPool(after)
-        self.conv2, self.norm2 = Conv3x3(after, after, bias=False), NormReluPool(after, relu=False)
+        self.conv1, self.norm1 = Conv(before, after, bias=False), NormReluPool(after)
+        self.conv2, self.norm2 = Conv(after, after, bias=False), NormReluPool(after, relu=False)
         self.attention = CbamT(frames)
         self.shortcut = nn.Identity() if before == after else nn.Linear(before, after, bias=False)
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from sedlib.config.systems import Cnn14Sizes
 from sedlib.features import valid
-from sedlib.models.layers import Conv3x3, Dropout, NormReluPool, Output, halve, whole_strides
+from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network
 
 MOMENTUM = 0.1
@@ -39,8 +39,8 @@ class BandNorm(nn.Module):
 class Block(nn.Module):
     def __init__(self, before: int, after: int) -> None:
         super().__init__()
-        self.conv1, self.bn1 = Conv3x3(before, after, bias=False), NormReluPool(after, momentum=MOMENTUM)
-        self.conv2, self.bn2 = Conv3x3(after, after, bias=False), NormReluPool(after, momentum=MOMENTUM)
+        self.conv1, self.bn1 = Conv(before, after, bias=False), NormReluPool(after, momentum=MOMENTUM)
+        self.conv2, self.bn2 = Conv(after, after, bias=False), NormReluPool(after, momentum=MOMENTUM)
         for conv in self.conv1, self.conv2:
             nn.init.xavier_uniform_(conv.weight)
 

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.features import valid
-from sedlib.models.kernels import cpu_norm
+from sedlib.models.kernels import cpu_conv, cpu_norm
 
 
 class NormReluPool(nn.Module):
@@ -63,12 +63,18 @@ class Dropout(nn.Dropout):
         return x * kept.to(x.dtype).mul_(1 / (1 - self.p)).view(x.shape)
 
 
-class Conv3x3(nn.Conv2d):
-    def __init__(self, before: int, after: int, bias: bool = True) -> None:
-        super().__init__(before, after, 3, padding=1, bias=bias)
+class Conv(nn.Conv2d):
+    """With "same" padding. `kernel` is in frames and bands."""
+
+    def __init__(self, before: int, after: int, kernel: tuple[int, int] = (3, 3), bias: bool = True) -> None:
+        super().__init__(before, after, kernel, padding=(kernel[0] // 2, kernel[1] // 2), bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        if not x.is_cpu:
+            return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        if x.shape[2] == self.kernel_size[1] == 1:  # oneDNN is fastest along the last axis
+            return cpu_conv.convolve(x.flatten(1, 2)[:, None], self.weight.mT, self.bias)[:, 0, :, None]
+        return cpu_conv.convolve(x, self.weight, self.bias)
 
 
 def whole_strides(x: Tensor, stride: int) -> Tensor:
@@ -89,14 +95,14 @@ class Convolutions(nn.Module):
         super().__init__()
         self.convs, self.norms = nn.ModuleList(), nn.ModuleList()
         for before, after, pool in zip(widths[:-1], widths[1:], pools, strict=True):
-            conv = nn.Conv2d(before, after, kernel, padding=(kernel[0] // 2, kernel[1] // 2))
+            conv = Conv(before, after, kernel)
             nn.init.kaiming_uniform_(conv.weight, nonlinearity="relu")
             self.convs.append(conv)
             self.norms.append(NormReluPool(after, pool))
 
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            x = norm(conv(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1), frames)
+            x = norm(conv(x), frames)
         return x
 
 

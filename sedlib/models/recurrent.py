@@ -122,8 +122,8 @@ def prefixes(gru: nn.GRU, x: Tensor, contexts: Collection[int]) -> Iterator[tupl
 def cell(inputs: Tensor, state: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """One step from inputs that are already projected. Not for training."""
     if state.is_cpu and state.dtype == torch.float32:
-        new = torch.empty_like(state)
-        cpu_gru.step(*cpu_gru.arrays(inputs, state @ weight.T, bias, state, new, torch.empty_like(state)))
+        new, gates = torch.empty_like(state), F.linear(state, weight).float()
+        cpu_gru.step(*cpu_gru.arrays(inputs.float(), gates, bias, state, new, torch.empty_like(state)))
         return new
     (x_reset, x_update, x_new), (h_reset, h_update, h_new) = (
         inputs.chunk(3, 1),

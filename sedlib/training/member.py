@@ -95,7 +95,7 @@ class Member(nn.Module):
 
     def update(self, draw: Draw, length: int) -> None:
         batch = self.augmenter.apply(draw, length)
-        with reduced_precision(self.device, training=True):
+        with reduced_precision(self.device):
             loss = self.objective(batch)
         self.optimiser.minimise(loss)
         self.objective.after_update()

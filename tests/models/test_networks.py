@@ -7,7 +7,7 @@ from torch import nn
 from sedlib.config.training import CrnnSizes, TagConditionedSizes
 from sedlib.features import valid
 from sedlib.models.fbcrnn import Fbcrnn
-from sedlib.models.layers import NormReluPool
+from sedlib.models.layers import Conv, NormReluPool
 from sedlib.models.recurrent import BiGru
 from sedlib.models.tag_conditioned import TagConditioned
 
@@ -141,3 +141,25 @@ def test_the_bidirectional_gru_is_pytorchs_on_packed_clips():
     packed = reference(nn.utils.rnn.pack_padded_sequence(x, FRAMES, batch_first=True))[0]
     expected, mask = nn.utils.rnn.pad_packed_sequence(packed, batch_first=True)[0], valid(FRAMES, 30)
     torch.testing.assert_close(ours(x, FRAMES)[mask], expected[mask])
+
+
+@pytest.mark.parametrize(("bands", "kernel"), [(7, (3, 3)), (1, (3, 3)), (1, (3, 1))])
+def test_the_convolution_has_pytorchs_outputs_and_gradients(bands, kernel):
+    torch.manual_seed(0)
+    conv, x, results = Conv(5, 4, kernel), torch.randn(2, 9, bands, 5, requires_grad=True), []
+    for y in conv(x), nn.Conv2d.forward(conv, x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1):
+        results.append([y, *torch.autograd.grad(y.sin().sum(), [x, conv.weight, conv.bias])])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("variant", ["fbcrnn", "cnn", "crnn", "ctnn"])
+def test_bfloat16_gives_the_outputs_and_gradients_of_float64_within_its_error(variant):
+    fast, (features, frames, tags) = small(variant), batch()
+    plain, results = copy.deepcopy(fast).double(), []
+    for network, x in [(fast, features), (plain, features.double())]:
+        with torch.autocast("cpu", torch.bfloat16, enabled=network is fast):
+            output = logits(network, x, frames, tags)
+        gradients = torch.autograd.grad(output.sigmoid().sum(), list(network.parameters()))
+        results.append([output.flatten().double(), torch.cat([one.flatten().double() for one in gradients])])
+    for ours, exact in zip(*results, strict=True):
+        assert torch.cosine_similarity(ours, exact, 0) > 0.99

@@ -67,6 +67,12 @@ def _activate(
         y[clip, frames[clip] :] = 0
         for t in range(frames[clip]):
             row, out, won = x[clip, t], y[clip, t], picked[clip, t].ravel()
+            if pool == 1:
+                for i in range(len(row)):
+                    value = load(row, i) * scale[i] + shift[i]
+                    store(out, i, max(value, floor))
+                    won[i] = 0 if value > floor else -1
+                continue
             for i in range(len(row)):
                 normed[i] = load(row, i) * scale[i] + shift[i]
             best[:], won[:] = floor, -1
@@ -101,9 +107,10 @@ def _unpool(
             row, out, given, won = x[clip, t], dx[clip, t], dy[clip, t], picked[clip, t].ravel()
             out[len(given) * pool :] = 0
             for k in range(pool):
+                passed = routed if pool > 1 else out
                 for i in range(len(given)):
-                    routed[i] = given[i] * (won[i] == k)
-                for band in range(bands):
+                    passed[i] = given[i] * (won[i] == k)
+                for band in range(bands if pool > 1 else 0):
                     source, target = np.uint64(band * channels), np.uint64((band * pool + k) * channels)
                     for c in range(np.uint64(channels)):
                         out[target + c] = routed[source + c]
