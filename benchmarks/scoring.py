@@ -170,7 +170,7 @@ def scaling() -> dict[str, float]:
 
 def tuning() -> dict[str, float]:
     """The paper's whole grid for an FBCRNN ensemble, against 30 PSDS2 calls (one is timed)."""
-    truth, grid = make_truth(DESED_CLIPS), Grid()
+    truth, grid = make_truth(DESED_CLIPS), Grid(csebb=False, guard=False)
     views = {}
     for seed, seconds in enumerate(grid.context_seconds):
         scores = make_scores(truth, hop=0.02, seed=seed)

@@ -40,7 +40,7 @@ def tone_detector(steepness=6.0, **audio):
         classifier.output.weight[label, label] = steepness
         classifier.output.bias[label] = -steepness * (levels.max() - 2 + 5) / 4
 
-    choice = Choice(view="frames", filter=Median(seconds=0.22), mask=True, operating_points=POINTS)
+    choice = Choice(view="frames", filter=Median(seconds=0.22), mask="hard", operating_points=POINTS)
     tuning = Tuning(
         hop_seconds=0.02,
         tag_thresholds=card.tag_thresholds,

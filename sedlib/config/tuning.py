@@ -16,17 +16,24 @@ class Grid(Section):
     """Median filters. 0 is no filter."""
     long_median_seconds: tuple[PositiveFloat, ...] = (3.02, 4.02, 5.02, 6.02)
     """Further median filters for frame-level networks."""
-    sebb_seconds: tuple[PositiveFloat, ...] = (0.32, 0.48, 0.64)
-    """Step filters of cSEBB, which is tried beside the medians. Without any it is not."""
-    sebb_differences: tuple[NonNegativeFloat, ...] = (0.15, 0.2, 0.3)
-    sebb_ratios: tuple[Annotated[float, Field(ge=1)], ...] = (1.5, 2.0, 3.0)
-    """Contrasts under which cSEBB merges two events. Each difference and each ratio is tried by itself."""
+    csebb: bool = True
+    """Whether cSEBB is tried beside the medians."""
+    csebb_seconds: tuple[PositiveFloat, ...] = Field((0.32, 0.48, 0.64), min_length=1)
+    """Its step filters."""
+    csebb_differences: tuple[NonNegativeFloat, ...] = (0.15, 0.2, 0.3)
+    csebb_ratios: tuple[Annotated[float, Field(ge=1)], ...] = (1.5, 2.0, 3.0)
+    """Contrasts under which it merges two events. Each difference and each ratio is tried by itself."""
+    csebb_reach_seconds: PositiveFloat = 10.0
+    """How far it looks in a long recording."""
+    guard: bool = True
+    """Whether to guard against overfitting. Without, each class takes what is best on validation."""
 
 
 class PseudoLabelGrid(Grid):
     """The defaults are the first paper's."""
 
-    sebb_seconds: tuple[PositiveFloat, ...] = ()
+    csebb: bool = False
+    guard: bool = False
     boundary_filter_seconds: Lengths = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.6, 2.0)
     """Step filters that find a class's first onset and last offset. 0 is no filter."""
     boundary_precision: float = Field(0.75, ge=0, le=1)

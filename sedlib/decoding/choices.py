@@ -14,6 +14,9 @@ from sedlib.errors import InputError
 from sedlib.files import write_json
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
 
+Mask = Literal["none", "hard", "soft"]
+"""Scores are multiplied by nothing, by whether the class is tagged, or by its tag score."""
+
 
 class Median(Section):
     kind: Literal["median"] = "median"
@@ -72,8 +75,7 @@ class Choice(Section):
 
     view: str
     filter: Median | Sebb | Step = Field(discriminator="kind")
-    mask: bool = False
-    """Whether scores are at most 0 where the class is not tagged."""
+    mask: Mask = "none"
     knots: tuple[float, ...] = ()
     """The score transform: rising scores that are mapped to equal steps between 0 and 1."""
     threshold: float = DEFAULT_THRESHOLD

@@ -10,7 +10,7 @@ import numpy as np
 
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.data.scores import Scores
-from sedlib.decoding.choices import Choice, Tuning
+from sedlib.decoding.choices import Choice, Mask, Tuning
 from sedlib.decoding.transform import transform
 
 Views = Mapping[str, Scores]
@@ -29,18 +29,15 @@ def process(views: Views, tuning: Tuning, criterion: str) -> Scores:
 def process_class(views: Views, label: int, choice: Choice, tag_threshold: float, hop: float) -> np.ndarray:
     view = views[choice.view]
     values = choice.filter(view.values[label], view.starts, hop)
-    if choice.mask:
-        values = masked(values, tag_mask(views, label, tag_threshold))
-    return transform(values, choice.knots)
+    return transform(masked(values, choice.mask, views["tags"].values[label], tag_threshold), choice.knots)
 
 
-def tag_mask(views: Views, label: int, tag_threshold: float) -> np.ndarray:
-    return views["tags"].values[label] > np.float64(tag_threshold)
-
-
-def masked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """0 outside the mask. A score of -inf stays."""
-    return np.where(mask, values, np.minimum(values, 0))
+def masked(values: np.ndarray, mask: Mask, tags: np.ndarray, tag_threshold: float) -> np.ndarray:
+    """A score of -inf stays."""
+    if mask == "none":
+        return values
+    factors = tags if mask == "soft" else tags > np.float64(tag_threshold)
+    return np.maximum(values, 0) * factors + np.minimum(values, 0)
 
 
 def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:

@@ -27,6 +27,7 @@ def sebb_filter(
         scores = values[starts[clip] : starts[clip + 1]]
         events = _merged(scores, _candidates(scores, half, reach), difference, ratio, reach)
         _write_means(scores, events, reach, filtered[starts[clip] : starts[clip + 1]])
+    filtered[np.isnan(values)] = np.nan  # so that a faulty network is noticed
     return filtered
 
 
@@ -35,7 +36,7 @@ def _candidates(scores: np.ndarray, half: int, reach: int) -> np.ndarray:
     """Rows of (first frame, frame after the last), from each maximum of a step filter to its next minimum.
 
     In between the filter's output falls, which it does where a score exceeds the mean of the two that are
-    `half` frames away. A level stretch is inside if the fall goes on after it, or if it is longer than `reach`.
+    `half` frames away. A level stretch is inside if it interrupts a fall, or is longer than `reach`.
     """
     count = len(scores)
     inside = np.zeros(count + 2, np.bool_)  # with a frame before and after the clip

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +12,11 @@ from sedlib.config.tuning import Grid, PseudoLabelGrid
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.decoding.boundaries import NO_SPANS, outer_spans, tune_boundaries
-from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
-from sedlib.decoding.decode import Views, masked, process_class, tag_mask
+from sedlib.decoding.choices import Choice, Mask, Median, Sebb, Tuning
+from sedlib.decoding.decode import Views, masked, process_class
 from sedlib.decoding.false_alarms import operating_points
 from sedlib.decoding.filters import even_frames, odd_frames
+from sedlib.decoding.guard import THRESHOLDS, f1_at_thresholds, shrunk, winner
 from sedlib.decoding.transform import fit_knots
 from sedlib.errors import InputError
 from sedlib.metrics.collar import Collar
@@ -57,12 +60,9 @@ def tune(
     tag_counts = count_tags(tagged, timeline.tags).total()
 
     search = _Search(views, timeline, thresholds, grid, weak)
-    choices: dict[str, dict[str, Choice]] = {criterion: {} for criterion in criteria}
-    for label, name in enumerate(classes):
-        for criterion, choice in search.best(label, [one for one in choices if one != "boundaries"]).items():
-            choices[criterion][name] = choice
-        if "boundaries" in choices:
-            choices["boundaries"][name] = search.boundaries(label, tagged[label])
+    best = search.best([one for one in dict.fromkeys(criteria) if one != "boundaries"])
+    if "boundaries" in criteria:
+        best["boundaries"] = [search.boundaries(label, row) for label, row in enumerate(tagged)]
     return Tuning(
         hop_seconds=search.hop,
         tag_thresholds=dict(zip(classes, thresholds.tolist(), strict=True)),
@@ -70,8 +70,14 @@ def tune(
             name: f1 if n else None
             for name, f1, n in zip(classes, tag_counts.f1, tag_counts.true, strict=True)
         },
-        choices=choices,
+        choices={one: dict(zip(classes, best[one], strict=True)) for one in criteria},
     )
+
+
+class _Trial(NamedTuple):
+    choice: Choice
+    values: np.ndarray
+    thresholds: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -99,66 +105,85 @@ class _Search:
         names = (name for name in self.views if name.startswith("context_"))
         return sorted(names, key=lambda name: float(name.removeprefix("context_")))
 
-    def candidates(self) -> Iterator[tuple[str, Median | Sebb]]:
-        """From the middle of the grid outwards. The first of equals wins, so a tie avoids the extremes."""
+    @cached_property
+    def filters(self) -> list[tuple[str, Median | Sebb]]:
+        """With their views, from the middle of the grid outwards. So a tie avoids the extremes."""
         if not self.contexts and "frames" not in self.views:
-            yield "tags", Median(seconds=0)
-            return
-        usual = sorted({odd_frames(seconds, self.hop) for seconds in self.grid.median_seconds})
-        long = sorted({odd_frames(seconds, self.hop) for seconds in self.grid.long_median_seconds} - {*usual})
-        for view in _from_middle(self.contexts) or ["frames"]:
-            for frames in _from_middle(usual) + ([] if self.contexts else long):
-                yield view, Median(seconds=round(frames * self.hop, 9))
-            steps = sorted({max(even_frames(seconds, self.hop), 2) for seconds in self.grid.sebb_seconds})
-            for seconds in (round(frames * self.hop, 9) for frames in _from_middle(steps)):
-                yield from (
-                    (view, Sebb(seconds=seconds, difference=one)) for one in self.grid.sebb_differences
-                )
-                yield from ((view, Sebb(seconds=seconds, ratio=one)) for one in self.grid.sebb_ratios)
+            return [("tags", Median(seconds=0))]
+        grid, hop = self.grid, self.hop
+        usual = sorted({odd_frames(seconds, hop) for seconds in grid.median_seconds})
+        long = sorted({odd_frames(seconds, hop) for seconds in grid.long_median_seconds} - {*usual})
+        medians = _from_middle(usual) + ([] if self.contexts else long)
+        filters: list[Median | Sebb] = [Median(seconds=round(frames * hop, 9)) for frames in medians]
+        steps = sorted({max(even_frames(seconds, hop), 2) for seconds in grid.csebb_seconds})
+        for frames in _from_middle(steps) if grid.csebb else ():
+            sebb = partial(Sebb, seconds=round(frames * hop, 9), reach_seconds=grid.csebb_reach_seconds)
+            filters += [sebb(difference=difference) for difference in grid.csebb_differences]
+            filters += [sebb(ratio=ratio) for ratio in grid.csebb_ratios]
+        return list(product(_from_middle(self.contexts) or ["frames"], filters))
 
-    def masks(self, criterion: str) -> tuple[bool, ...]:
+    def masks(self, criterion: str) -> tuple[Mask, ...]:
         if criterion == "collar_f1":
-            return (True,)
-        if criterion == "frame_f1" or (criterion == "psds2" and self.contexts):
-            return (False,)
-        return False, True
-
-    def best(self, label: int, criteria: Sequence[str]) -> dict[str, Choice]:
-        best = {criterion: self.default(label, criterion) for criterion in criteria}
-        if self.weak or not criteria:
-            return best
-        mask = tag_mask(self.views, label, self.tag_thresholds[label])
-        for view, median in self.candidates() if self.truth.counts[label] else ():
-            values = median(self.views[view].values[label], self.frames.starts, self.hop)
-            for criterion in criteria:
-                for on in self.masks(criterion):
-                    value, threshold = self.judge(criterion, masked(values, mask) if on else values, label)
-                    if (so_far := best[criterion].value) is None or value > so_far + 1e-12:
-                        best[criterion] = Choice(
-                            view=view, filter=median, mask=on, threshold=threshold, value=value
-                        )
-        return {criterion: self.completed(choice, criterion, label) for criterion, choice in best.items()}
-
-    def default(self, label: int, criterion: str) -> Choice:
-        """The choice where labels with times are lacking."""
-        view, median = next(self.candidates())
-        threshold = DEFAULT_THRESHOLD
-        if self.weak and criterion not in SCENARIOS:
-            values = median(self.views[view].values[label], self.frames.starts, self.hop)
-            highest = np.maximum.reduceat(values, self.frames.starts[:-1])
-            _, threshold = tag_curve(highest, self.truth.tags[label]).best_f1(floor=0)
-        return Choice(view=view, filter=median, mask=self.masks(criterion)[0], threshold=threshold)
-
-    def judge(self, criterion: str, values: np.ndarray, label: int) -> tuple[float, float]:
-        """The criterion's value for one class, and the threshold that reaches it."""
+            return ("hard",)
         if criterion == "frame_f1":
-            return tag_curve(values, self.active[label]).best_f1(floor=0)
-        track = Track.of(self.frames, values)
-        if criterion == "collar_f1":
-            return Collar().changes(track, self.truth, label).best_f1(self.truth.counts[label], floor=0)
-        scenario = SCENARIOS[criterion]
-        changes = scenario.rule.changes(track, self.truth, label)
-        return scenario.class_roc(changes, self.truth, label).area, DEFAULT_THRESHOLD
+            return ("none",)
+        if self.grid.guard:  # tag thresholds fit the validation set, so there a hard mask looks too good
+            return ("soft",) if criterion == "psds2" else ("none", "soft")
+        return ("none",) if criterion == "psds2" and self.contexts else ("none", "hard")
+
+    def best(self, criteria: Sequence[str]) -> dict[str, list[Choice]]:
+        """For each criterion and class."""
+        labels = range(len(self.truth.classes))
+        if self.weak:
+            return {one: [self.from_tags(one, label) for label in labels] for one in criteria}
+        tables: dict[str, list[list[_Trial]]] = {one: [[] for _ in labels] for one in criteria}
+        for label, (view, one) in product(labels, self.filters) if criteria else ():
+            filtered = one(self.views[view].values[label], self.frames.starts, self.hop)
+            for criterion in criteria:
+                if criterion == "psds2" and isinstance(one, Sebb):  # boundaries hardly count there
+                    continue
+                for mask in self.masks(criterion):
+                    values = masked(filtered, mask, self.frames.values[label], self.tag_thresholds[label])
+                    choice = Choice(view=view, filter=one, mask=mask)
+                    tables[criterion][label].append(_Trial(choice, *self.judge(criterion, values, label)))
+        return {criterion: list(self.chosen(criterion, table)) for criterion, table in tables.items()}
+
+    def judge(self, criterion: str, values: np.ndarray, label: int) -> tuple[np.ndarray, np.ndarray]:
+        """The criterion's values for one class, and the thresholds that give them."""
+        track, count = Track.of(self.frames, values), self.truth.counts[label]
+        if criterion == "frame_f1":
+            value, threshold = tag_curve(values, self.active[label]).best_f1(floor=0)
+        elif criterion == "collar_f1":
+            changes = Collar().changes(track, self.truth, label)
+            if self.grid.guard:
+                return f1_at_thresholds(changes, count), THRESHOLDS
+            value, threshold = changes.best_f1(count, floor=0)
+        else:
+            scenario, threshold = SCENARIOS[criterion], DEFAULT_THRESHOLD
+            value = scenario.class_roc(
+                scenario.rule.changes(track, self.truth, label), self.truth, label
+            ).area
+        return np.array([value]), np.array([threshold])
+
+    def chosen(self, criterion: str, table: list[list[_Trial]]) -> Iterator[Choice]:
+        values, counts = np.array([[trial.values for trial in trials] for trials in table]), self.truth.counts
+        for label, merits in enumerate(shrunk(values, counts) if self.grid.guard else values):
+            row, column = winner(merits)
+            trial = table[label][row]
+            value = float(trial.values[column]) if counts[label] else None
+            found = {"threshold": float(trial.thresholds[column]), "value": value}
+            yield self.completed(trial.choice.model_copy(update=found), criterion, label)
+
+    def from_tags(self, criterion: str, label: int) -> Choice:
+        """The choice where labels have no times."""
+        view, median = self.filters[0]
+        choice = Choice(view=view, filter=median, mask=self.masks(criterion)[0])
+        if criterion in SCENARIOS:
+            return choice
+        values = median(self.views[view].values[label], self.frames.starts, self.hop)
+        highest = np.maximum.reduceat(values, self.frames.starts[:-1])
+        _, threshold = tag_curve(highest, self.truth.tags[label]).best_f1(floor=0)
+        return choice.model_copy(update={"threshold": threshold})
 
     def completed(self, choice: Choice, criterion: str, label: int) -> Choice:
         """Add what follows from the winning scores."""

@@ -51,7 +51,8 @@ def plot_recording(
     chunks = _scores_around(detector, path, channel, start, end)
     events = [e for e in find_events(chunks, thresholds).events if e.offset > start and e.onset < end]
     times = np.concatenate([chunk.onsets for chunk in chunks] + [chunks[-1].offsets[-1:]])
-    values = dict(zip(detector.classes, np.hstack([chunk.values for chunk in chunks]), strict=True))
+    scores = np.hstack([chunk.values for chunk in chunks]).clip(0)  # cSEBB gives -inf between events
+    values = dict(zip(detector.classes, scores, strict=True))
     shown = _strongest(values, events)
 
     with rc_context({"text.parse_math": False}):

@@ -84,8 +84,9 @@ class ScoreFolder:
             columns = np.loadtxt(lines, delimiter="\t", comments=None, ndmin=2).T
         except ValueError as error:
             raise InputError(f"{place}: {error}") from None
-        if len(columns) != len(TIMES) + len(self.classes) or not np.isfinite(columns).all():
-            raise InputError(f"{place}: each row needs two times and a finite score for each class")
+        numbers = np.isfinite(columns[:2]).all() and columns.max() < np.inf  # a score may be -inf
+        if len(columns) != len(TIMES) + len(self.classes) or not numbers:
+            raise InputError(f"{place}: each row needs two times and a score for each class")
         onsets, offsets = columns[:2]
         if (offsets <= onsets).any() or (onsets[1:] != offsets[:-1]).any():
             raise InputError(f"{place}: a frame must start where the one before it ends")

@@ -114,12 +114,14 @@ class System:
     @property
     def searched(self) -> dict:
         """The part of the grid that tuning reads. Contexts reach it as views."""
-        if self.fixed_median is not None or self.views == ("tags",):
+        if self.fixed_median is not None or not self.criteria:
             return {}
+        if self.views == ("tags",):
+            return {"guard": self.grid.guard}
         if self.criteria == ("boundaries",):
             return {key: value for key, value in self.grid if key.startswith("boundary_")}
         unread = {"context_seconds"} if "frames" in self.views else {"context_seconds", "long_median_seconds"}
-        return self.grid.model_dump(include=set(Grid.model_fields) - unread) if self.criteria else {}
+        return self.grid.model_dump(include=set(Grid.model_fields) - unread)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import itertools
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from sedlib.metrics.fscores import f_scores
 from sedlib.metrics.summary import summarise
 
 METRICS = ["collar_f1", "psds1", "psds2"]
+PAPER = partial(Grid, csebb=False, guard=False)
 UNFILTERED = PseudoLabelGrid(median_seconds=(0,), long_median_seconds=(), boundary_filter_seconds=(0,))
 
 
@@ -39,9 +41,11 @@ def test_tuning_picks_the_context_and_median_that_recover_the_event():
     short = scores_of(["dog"], a=[0, 0, 0.8, 0.8, 0, 0.8, 0.8, 0, 0, 0.9, 0, 0])
     wide = short.with_values(np.full_like(short.values, 0.8))
     views = with_tags(short) | {"context_1.0": wide, "context_0.5": short, "context_2.0": wide}
-    tuning = tune(views, labels_of(a=[(2, 7, "dog")]), Grid(median_seconds=(1, 3, 21, 31, 41)), ["collar_f1"])
+    tuning = tune(
+        views, labels_of(a=[(2, 7, "dog")]), PAPER(median_seconds=(1, 3, 21, 31, 41)), ["collar_f1"]
+    )
     choice = tuning.of("collar_f1")["dog"]
-    assert (choice.view, choice.filter.seconds, choice.mask, choice.value) == ("context_0.5", 3, True, 1)
+    assert (choice.view, choice.filter.seconds, choice.mask, choice.value) == ("context_0.5", 3, "hard", 1)
     assert choice.threshold == pytest.approx(0.4)
     assert tuning.views("collar_f1") == {"tags", "context_0.5"}
 
@@ -50,7 +54,7 @@ def test_tuning_picks_the_context_and_median_that_recover_the_event():
 def test_tuning_finds_the_best_of_the_grid_and_decoding_reproduces_it(seed):
     scores, truth = random_case(seed, clips=10)
     views, hop = with_tags(scores, "frames"), scores.offsets[0]
-    tuning = tune(views, truth, Grid(median_seconds=(0, 3 * hop), long_median_seconds=(7 * hop,)), METRICS)
+    tuning = tune(views, truth, PAPER(median_seconds=(0, 3 * hop), long_median_seconds=(7 * hop,)), METRICS)
     tagged = views["tags"].values > np.array([*tuning.tag_thresholds.values()])[:, None]
     tried = {metric: [] for metric in METRICS}
     for length, masked in itertools.product((1, 3, 7), (False, True)):
@@ -79,9 +83,9 @@ def test_masks_follow_the_kind_of_network():
     scores = scores_of(["dog"], a=[0, 0.5, 0] + [0] * 20, b=[0, 0.9, 0])
     tags = scores_of(["dog"], a=[0.9] * 23, b=[0.1] * 3)
     truth, criteria = labels_of(a=[(1, 2, "dog")], b=[]), [*METRICS, "frame_f1"]
-    for view, expected in ("frames", [True, True, True, False]), ("context_1.0", [True, True, False, False]):
+    for view, expected in ("frames", "hard hard hard none"), ("context_1.0", "hard hard none none"):
         tuning = tune({"tags": tags, view: scores}, truth, UNFILTERED, criteria)
-        assert [tuning.of(criterion)["dog"].mask for criterion in criteria] == expected
+        assert [tuning.of(criterion)["dog"].mask for criterion in criteria] == expected.split()
 
 
 def test_the_mask_works_frame_by_frame_with_inherited_thresholds():

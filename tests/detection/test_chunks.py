@@ -5,11 +5,18 @@ import pytest
 
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
-from sedlib.decoding.choices import Choice, Median, Tuning
+from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import detect_events, process
 from sedlib.detection.chunks import Frames, chunk_of, find_events, needed_views, process_chunks
 
 CLASSES, HOP = ("c", "a", "b"), 0.02
+
+
+def random_filter(rng):
+    if rng.random() < 0.5:
+        return Median(seconds=rng.choice([0, 0.06, 0.3, 1.5]))
+    contrast = {"ratio": 3} if rng.random() < 0.5 else {"difference": rng.choice([0.2, 1])}
+    return Sebb(seconds=rng.choice([0.04, 0.32]), reach_seconds=rng.choice([0.1, 0.5]), **contrast)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -18,8 +25,8 @@ def test_chunks_decode_like_the_whole(seed):
     choices = {
         name: Choice(
             view=rng.choice(["frames", "context_0.1", "tags"]),
-            filter=Median(seconds=rng.choice([0, 0.06, 0.3, 1.5])),
-            mask=rng.random() < 0.5,
+            filter=random_filter(rng),
+            mask=rng.choice(["none", "hard", "soft"]),
             threshold=rng.uniform(0.1, 0.8),
         )
         for name in CLASSES
@@ -53,6 +60,16 @@ def test_an_event_across_three_chunks_is_one():
 
     chunks = [chunk(0, 0, 1), chunk(2, 0.5), chunk(3, 0.75, 0), chunk(5, 1)]
     assert find_events(chunks, {"a": 0.25}).events == (Event(1, 4, "a", 0.75), Event(5, 6, "a", 1))
+
+
+def test_an_endless_event_is_decoded_in_chunks_of_bounded_size():
+    choices = {"collar_f1": {"a": Choice(view="tags", filter=Sebb(seconds=0.32, difference=0.2))}}
+    tuning = Tuning(hop_seconds=HOP, tag_thresholds={"a": 0}, tag_f1={}, choices=choices)
+    scores = np.random.default_rng(0).uniform(0.9, 1, (720, 1, 1, 250)).astype(np.float32)
+    pieces = (Frames(250 * at, one, 3600 if at == 719 else None) for at, one in enumerate(scores))
+    chunks = list(process_chunks(pieces, ["a"], tuning, HOP))
+    assert max(len(chunk.onsets) for chunk in chunks) < 7000
+    assert [(one.onset, one.offset) for one in find_events(chunks, {"a": 0.5}).events] == [(0, 3600)]
 
 
 def test_chunks_come_before_the_recording_ends(detector):

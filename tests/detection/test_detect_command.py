@@ -7,7 +7,9 @@ import pytest
 from tone_detector import tone_detector
 
 from sedlib.data.labels import read_labels
+from sedlib.decoding.choices import Sebb
 from sedlib.detection import batch
+from sedlib.detector import Detector
 
 
 @pytest.fixture(autouse=True)
@@ -188,6 +190,22 @@ def test_stored_scores_give_what_detect_gives_without_the_audio(sedlib):
     Path("audio").rename("gone")
     for one, text in zip(options, expected, strict=True):
         assert sedlib(f"rethreshold model s {one}")[:2] == (0, text)
+
+
+def test_csebb_detects_stores_and_plots(sedlib, detector):
+    def spans(text):
+        return [[row.split("\t")[at] for at in (0, 3)] for row in text.splitlines()]
+
+    by_median = sedlib("detect model audio")[1]
+    boxed = {"filter": Sebb(seconds=0.32, difference=0.2)}
+    choices = {name: one.model_copy(update=boxed) for name, one in detector.tuning.of("collar_f1").items()}
+    tuning = detector.tuning.model_copy(update={"choices": {"collar_f1": choices}})
+    Detector(detector.ensemble, tuning).save("boxes.sed")
+    status, text, _ = sedlib("detect boxes.sed audio --scores s")
+    assert (status, spans(text)) == (0, spans(by_median))
+    assert "-inf" in next(Path("s").rglob("*.tsv")).read_text()
+    assert sedlib("rethreshold boxes.sed s")[:2] == (0, text)
+    assert sedlib(f"plot boxes.sed {next(Path('audio').rglob('*.wav'))} -o a.png")[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,12 @@ def test_damaged_and_foreign_files(detector, tmp_path, damage, message):
         ("tuning/choices/collar_f1/low/view", "span", "needs the scores 'span'"),
         ("tuning/choices/collar_f1/low/view", "context_1e9", "absurd"),
         ("tuning/choices/collar_f1/low/filter/seconds", 1e12, "absurd"),
-        ("tuning/choices/collar_f1/low/filter/kind", "step", "not a median"),
+        ("tuning/choices/collar_f1/low/filter/kind", "step", "neither a median nor cSEBB"),
+        (
+            "tuning/choices/collar_f1/low/filter",
+            {"kind": "csebb", "seconds": 1, "reach_seconds": 1e9},
+            "absurd",
+        ),
     ],
 )
 def test_inconsistent_descriptions(detector, tmp_path, place, value, message):

@@ -17,7 +17,7 @@ from sedlib.data.labels import write_labels
 from sedlib.data.records import Clip, Event
 from sedlib.data.scores import Scores, save_scores
 from sedlib.data.stores import write_audio
-from sedlib.decoding.choices import Choice, Median, Tuning
+from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import threshold
 from sedlib.metrics.evaluation import Evaluation, Output
 from sedlib.report.page import Report
@@ -58,12 +58,13 @@ class Page(HTMLParser):
 
 
 def tuning_of(classes, value, criteria=("collar_f1", "psds1", "psds2")):
-    choice = Choice(view="context_0.4", filter=Median(seconds=0.3), mask=True, threshold=0.45, value=value)
+    choice = Choice(view="context_0.4", filter=Median(seconds=0.3), mask="hard", threshold=0.45, value=value)
+    boxed = Choice(view="frames", filter=Sebb(seconds=0.4, ratio=1.5), mask="soft")
     return Tuning(
         hop_seconds=0.1,
         tag_thresholds=dict.fromkeys(classes, 0.25),
         tag_f1=dict.fromkeys(classes, 0.9),
-        choices={criterion: dict.fromkeys(classes, choice) for criterion in criteria},
+        choices={one: dict.fromkeys(classes, boxed if one == "psds1" else choice) for one in criteria},
     )
 
 
@@ -130,7 +131,7 @@ def test_scores_and_tuned_choices(page):
     assert "PSDS1, 50 thresholds 0.000 psds_eval: 0.123" in page.rows
     decoding = "context 0.4 s, median 0.3 s, masked"
     tuned = f"0.250 0.450 {decoding}"
-    assert f"{JAPANESE} {decoding} {decoding} {decoding}" in page.rows
+    assert f"{JAPANESE} {decoding} cSEBB 0.4 s, ratio 1.5, weighted {decoding}" in page.rows
     assert f"{MARKUP} 1{' 1.000' * 6} {tuned}" in page.rows
     # Constant scores find the event by PSDS2's loose rule, at the lowest threshold.
     assert f"{FORMULA} 1{' 0.000' * 4} 1.000 0.000 {tuned}" in page.rows

@@ -6,4 +6,4 @@ tcsed: *first_paper
 baseline: &second_paper
   leave_out: [synthetic20]
 xie_system3: *second_paper
-tuning: {sebb_seconds: []}
+tuning: {csebb: false, guard: false}
