@@ -13,11 +13,13 @@ def resample(measure: Measure, clips: int, resamples: int) -> dict[str, np.ndarr
     The draws depend only on the number of clips, so the samples of two systems are paired.
     """
     random = np.random.default_rng(0)
-    draws = (np.bincount(random.integers(clips, size=clips), minlength=clips) for _ in range(resamples))
-    rows = [
-        {name: figure.overall for name, figure in measure(weights).items() if figure.overall is not None}
-        for weights in draws
-    ]
+    rows, known = [], dict[bytes, dict[str, float]]()  # a few long clips allow only a few different draws
+    for _ in range(resamples):
+        weights = np.bincount(random.integers(clips, size=clips), minlength=clips)
+        if (key := weights.astype(np.uint16).tobytes()) not in known:
+            figures = measure(weights).items()
+            known[key] = {name: one.overall for name, one in figures if one.overall is not None}
+        rows.append(known[key])
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 

@@ -4,6 +4,7 @@ While the threshold falls, frames turn active one by one, and many of them chang
 lists the frames that do. Sorting that list and summing it up gives the counts at every threshold.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -56,24 +57,25 @@ class Changes:
             for one in (HIT, FALSE)
         ]
 
-    def curve(
-        self,
-        true: float,
-        costs: np.ndarray | None = None,
-        weights: np.ndarray | None = None,
-        max_false: float = np.inf,
-    ) -> Curve:
-        """The curve's `false` sums the counters, each times its cost. `weights` says how often a clip counts.
+    def curve(self, true: float, costs: np.ndarray | None = None, max_false: float = np.inf) -> Curve:
+        """The curve's `false` sums the counters, each times its cost.
 
         Points with more than `max_false` false detections may be left out.
         """
-        costs = np.array([0.0, 1.0]) if costs is None else costs
-        thin = weights is None and max_false < np.inf and len(self.levels) > FEW_CHANGES
-        ordered = (self._thinned(max_false) if thin else self)._ordered
-        amounts = (
-            ordered.amounts if weights is None else ordered.amounts * weights.astype(np.int32)[ordered.clips]
-        )
-        return Curve(*_accumulate(ordered.levels, ordered.counters, amounts, costs), true)
+        costs, ordered = np.array([0.0, 1.0]) if costs is None else costs, self._up_to(max_false)
+        return Curve(*_accumulate(ordered.levels, ordered.counters, ordered.amounts, costs), true)
+
+    def under(self, limit: float, costs: np.ndarray, weights: np.ndarray | None) -> Sequence[np.ndarray]:
+        """The cost and the hits of the points that cost less than `limit`, or at least of the best ones.
+
+        `weights` says how often each clip counts.
+        """
+        if weights is not None:
+            own = self._ordered
+            return _weighted(own.levels, own.clips, own.counters, own.amounts, weights, costs, limit)
+        curve = self.curve(0, costs, limit / costs[FALSE])
+        within = np.flatnonzero(curve.false < limit)
+        return curve.false[within], curve.hits[within]
 
     def best_f1(self, true: int, floor: float = -np.inf) -> tuple[float, float]:
         """As `Curve.best_f1`. An F1 of f needs at most 2 (1/f - 1) false detections for each true item."""
@@ -85,6 +87,10 @@ class Changes:
     @cached_property
     def _ordered(self) -> "Changes":
         return self._take(falling_order(self.levels))
+
+    def _up_to(self, max_false: float) -> "Changes":
+        thin = max_false < np.inf and len(self.levels) > FEW_CHANGES
+        return (self._thinned(max_false) if thin else self)._ordered
 
     def _take(self, indices: np.ndarray) -> "Changes":
         return Changes(
@@ -187,3 +193,28 @@ def _accumulate(
         points[0, last], points[1, last], points[2, last] = level, hits, false
         previous = level
     return points[0, : last + 1], points[1, : last + 1], points[2, : last + 1]
+
+
+@njit(cache=True)
+def _weighted(
+    levels: np.ndarray,
+    clips: np.ndarray,
+    counters: np.ndarray,
+    amounts: np.ndarray,
+    weights: np.ndarray,
+    costs: np.ndarray,
+    limit: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Like `_accumulate`, but keeps a point only if it is under `limit` and beats the last one kept."""
+    false, hits = np.empty(len(levels) + 1), np.empty(len(levels) + 1)
+    false[0] = hits[0] = last = hit = 0
+    cost = 0.0
+    for index in range(len(levels)):
+        amount = amounts[index] * weights[np.uint32(clips[index])]
+        hit += amount * (counters[index] == HIT)
+        cost += amount * costs[np.uint32(counters[index])]
+        is_better = cost < limit and (hit > hits[last] or cost < false[last])
+        if is_better and (index + 1 == len(levels) or levels[index + 1] != levels[index]):
+            last += 1
+            false[last], hits[last] = cost, hit
+    return false[: last + 1], hits[: last + 1]

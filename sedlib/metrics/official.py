@@ -13,6 +13,10 @@ from sedlib.errors import InputError
 from sedlib.metrics.points import FIFTY_THRESHOLDS
 from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
+from sedlib.progress import say
+
+MOST_PAIRS, MOST_CLASSES = 3_000_000, 50
+"""At each threshold, psds_eval pairs all detections and events of a clip, and loops over pairs of classes."""
 
 
 def official_psds(
@@ -23,15 +27,25 @@ def official_psds(
     psds2: Scores | None = None,
     classes: Sequence[str] | None = None,
 ) -> dict[str, float]:
-    """`psds1_50` and `psds2_50`, for the scores that are given."""
+    """`psds1_50` and `psds2_50`, for the scores that are given and that psds_eval can cope with."""
     figures = {}
     for name, scores in (("psds1", psds1), ("psds2", psds2)):
         if scores is not None:
             timeline = true_timeline(truth, durations, classes or class_names(truth, scores.classes))
             values = np.stack([track.values for track in tracks(scores, timeline)])
             aligned = replace(scores.select(timeline.names), classes=timeline.classes, values=values)
-            figures[f"{name}_50"] = _psds(aligned, timeline, SCENARIOS[name])
+            if len(timeline.classes) > MOST_CLASSES or _pairs(aligned, timeline) > MOST_PAIRS:
+                say(f"{name}_50 is not checked: too many classes, or too long recordings, for psds_eval")
+            else:
+                figures[f"{name}_50"] = _psds(aligned, timeline, SCENARIOS[name])
     return figures
+
+
+def _pairs(scores: Scores, truth: Timeline) -> int:
+    """The most pairs of a detection and a true event in one clip, summed over the clips, at any threshold."""
+    events = np.bincount(truth.spans.clips, minlength=len(truth.names))
+    runs = (scores.runs_above(np.full(len(scores.classes), threshold)) for threshold in FIFTY_THRESHOLDS)
+    return max(events[clips].sum() for _, clips, _, _ in runs)
 
 
 def _psds(scores: Scores, truth: Timeline, scenario: Scenario) -> float:

@@ -5,14 +5,13 @@ plain floats, so an overlap of exactly 70 % may pass or fail, and it ignores a f
 after its clip's end. Both are reproduced here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from sedlib.metrics.changes import CROSS, FALSE, HIT
-from sedlib.metrics.curves import Curve
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Spans, Timeline, Track
 
@@ -24,10 +23,8 @@ FIFTY_THRESHOLDS = np.arange(1, 100, 2) / 100
 class Points:
     """One class's counters, by operating point and clip."""
 
-    points: np.ndarray
-    clips: np.ndarray
-    counters: np.ndarray
-    amounts: np.ndarray
+    starts: np.ndarray  # (points + 1,) each point's first row
+    rows: np.ndarray  # of (clip, counter, amount)
 
     @classmethod
     def of(
@@ -38,15 +35,29 @@ class Points:
         rows = [
             _count(track, float(at), truth.spans, truth.durations, label, *shares) for track, at in points
         ]
-        numbers = np.repeat(np.arange(1, len(rows) + 1), [len(one) for one in rows])
-        return cls(numbers, *np.concatenate(rows).T.copy())
+        return cls(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
 
-    def curve(self, true: float, costs: np.ndarray, weights: np.ndarray | None, max_false: float) -> Curve:
-        """Like `Changes.curve`, but with every point. After the first they have no order, and no levels."""
-        amounts = self.amounts if weights is None else self.amounts * weights[self.clips]
-        hits = np.bincount(self.points, amounts * (self.counters == HIT), minlength=1)
-        false = np.bincount(self.points, amounts * costs[self.counters], minlength=1)
-        return Curve(np.full(len(hits), np.nan), hits, false, true)
+    def under(self, limit: float, costs: np.ndarray, weights: np.ndarray | None) -> Sequence[np.ndarray]:
+        """As `Changes.under`."""
+        once = np.ones(self.rows[:, 0].max(initial=0) + 1, np.int64) if weights is None else weights
+        return _weighted(self.starts, self.rows, once, costs, limit)
+
+
+@njit(cache=True)
+def _weighted(
+    starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, costs: np.ndarray, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first point detects nothing. Costs only grow, so a sum stops at the limit."""
+    false, hits = np.zeros(len(starts)), np.zeros(len(starts))
+    for point in range(1, len(starts)):
+        row, cost, hit = starts[point - 1], 0.0, 0
+        while row < starts[point] and cost < limit:
+            amount = rows[row, 2] * weights[rows[row, 0]]
+            hit += amount * (rows[row, 1] == HIT)
+            cost += amount * costs[rows[row, 1]]
+            row += 1
+        false[point], hits[point] = cost, hit
+    return false[false < limit], hits[false < limit]
 
 
 @njit(cache=True)
@@ -61,61 +72,87 @@ def _count(
     cttc: float,
 ) -> np.ndarray:
     """Rows of (clip, counter, amount). A `cttc` of NaN is none."""
-    rows = [0][:0]
-    end = 0
-    for clip in range(len(durations)):
-        begin = end
-        while end < len(truth.clips) and truth.clips[end] == clip:
+    found, own = _runs(track, threshold), _where(truth, truth.labels == label)
+    valid = _covered(found, own, dtc)
+    false = _where(found, ~valid)
+    rows = np.empty((2 * len(durations) + len(truth.clips), 3), np.int32)
+    size = 0
+    for clip in own.clips[_covered(own, _where(found, valid), gtc)]:
+        size = _add(rows, size, clip, HIT)
+    for clip in false.clips[false.onsets < durations[false.clips]]:
+        size = _add(rows, size, clip, FALSE)
+    end = start = 0
+    while end < len(truth.clips) and not np.isnan(cttc):  # each class in each clip
+        first, clip, other = end, truth.clips[end], truth.labels[end]
+        while end < len(truth.clips) and truth.clips[end] == clip and truth.labels[end] == other:
             end += 1
-        frames = slice(track.starts[clip], track.starts[clip + 1])
-        onsets, offsets = _runs(track.values[frames], track.onsets[frames], track.offsets[frames], threshold)
-        if len(onsets) == 0:
-            continue
-        labels = truth.labels[begin:end]
-        own = slice(begin + np.searchsorted(labels, label), begin + np.searchsorted(labels, label + 1))
-        valid = _covered(onsets, offsets, truth.onsets[own], truth.offsets[own], dtc)
-        hit = _covered(truth.onsets[own], truth.offsets[own], onsets[valid], offsets[valid], gtc)
-        rows.extend((clip, HIT, hit.sum(), clip, FALSE, (~valid & (onsets < durations[clip])).sum()))
-        while begin < end and not np.isnan(cttc):
-            other = truth.labels[begin]
-            events = slice(begin, begin + np.searchsorted(truth.labels[begin:end], other + 1))
-            if other != label:
-                on_other = _covered(onsets, offsets, truth.onsets[events], truth.offsets[events], cttc)
-                rows.extend((clip, CROSS + other, (on_other & ~valid).sum()))
-            begin = events.stop
-    table = np.array(rows).reshape(-1, 3)
-    return table[table[:, 2] > 0]
+        while start < len(false.clips) and false.clips[start] < clip:
+            start += 1
+        for span in range(start, len(false.clips)):
+            if false.clips[span] != clip or other == label:
+                break
+            while first < end and truth.offsets[first] <= false.onsets[span]:
+                first += 1
+            if _is_covered(false.onsets[span], false.offsets[span], truth, first, end, cttc):
+                size = _add(rows, size, clip, CROSS + other)
+    return rows[:size].copy()
+
+
+@njit(cache=True, inline="always")
+def _add(rows: np.ndarray, size: int, clip: int, counter: int) -> int:
+    """Count one more in the last row or in a new one, and return the number of rows."""
+    if size and rows[size - 1, 0] == clip and rows[size - 1, 1] == counter:
+        rows[size - 1, 2] += 1
+        return size
+    rows[size, 0], rows[size, 1], rows[size, 2] = clip, counter, 1
+    return size + 1
 
 
 @njit(cache=True)
-def _runs(
-    values: np.ndarray, onsets: np.ndarray, offsets: np.ndarray, threshold: float
-) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.empty(len(values) + 1, np.int64)
-    count, was_active = 0, False
-    for frame, value in enumerate(values):
-        edges[count] = frame
-        count += (value > threshold) != was_active
-        was_active = value > threshold
-    edges[count] = len(values)
-    return onsets[edges[:count:2]], offsets[edges[1 : count + 1 : 2] - 1]
+def _where(spans: Spans, keep: np.ndarray) -> Spans:
+    at = np.flatnonzero(keep)
+    return Spans(spans.clips[at], spans.labels[at], spans.onsets[at], spans.offsets[at])
 
 
 @njit(cache=True)
-def _covered(
-    onsets: np.ndarray, offsets: np.ndarray, other_onsets: np.ndarray, other_offsets: np.ndarray, share: float
-) -> np.ndarray:
-    """Whether the other spans cover `share` of each span."""
-    covered = np.empty(len(onsets), np.bool_)
-    first = 0
-    for span in range(len(onsets)):
-        while first < len(other_onsets) and other_offsets[first] <= onsets[span]:
+def _runs(track: Track, threshold: float) -> Spans:
+    values, starts = track.values, track.starts
+    edges = np.empty(len(values) + len(starts), np.int64)
+    clips, count = np.empty(len(edges) // 2, np.int64), 0
+    for clip in range(len(starts) - 1):
+        before, was_active = count, False
+        for frame in range(np.uint64(starts[clip]), np.uint64(starts[clip + 1])):
+            if (values[frame] > threshold) != was_active:
+                edges[count], count, was_active = frame, count + 1, not was_active
+        edges[count] = starts[clip + 1]
+        count += was_active
+        for run in range(before // 2, count // 2):
+            clips[run] = clip
+    clips = clips[: count // 2]
+    return Spans(clips, clips, track.onsets[edges[:count:2]], track.offsets[edges[1:count:2] - 1])
+
+
+@njit(cache=True)
+def _covered(spans: Spans, others: Spans, share: float) -> np.ndarray:
+    """Whether the other spans cover `share` of each span. Each side has one class."""
+    covered = np.empty(len(spans.clips), np.bool_)
+    first = end = 0
+    for span, clip in enumerate(spans.clips):
+        while end < len(others.clips) and others.clips[end] <= clip:
+            end += 1
+        while first < end and (others.clips[first] < clip or others.offsets[first] <= spans.onsets[span]):
             first += 1
-        other, total, error = first, 0.0, 0.0
-        while other < len(other_onsets) and other_onsets[other] < offsets[span]:
-            overlap = min(offsets[span], other_offsets[other]) - max(onsets[span], other_onsets[other])
-            term = overlap / (offsets[span] - onsets[span]) - error  # Kahan's sum, as in pandas
-            error, total = (total + term) - total - term, total + term
-            other += 1
-        covered[span] = other > first and total >= share
+        covered[span] = _is_covered(spans.onsets[span], spans.offsets[span], others, first, end, share)
     return covered
+
+
+@njit(cache=True, inline="always")
+def _is_covered(onset: float, offset: float, others: Spans, first: int, end: int, share: float) -> bool:
+    """By those of `others[first:end]` that begin before it ends."""
+    other, total, error = first, 0.0, 0.0
+    while other < end and others.onsets[other] < offset:
+        overlap = min(offset, others.offsets[other]) - max(onset, others.onsets[other])
+        term = overlap / (offset - onset) - error  # Kahan's sum, as in pandas
+        error, total = (total + term) - total - term, total + term
+        other += 1
+    return other > first and total >= share

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
@@ -25,7 +26,7 @@ class Roc(NamedTuple):
     @property
     def area(self) -> float:
         """As a share of the whole square."""
-        return float((np.diff(self.efpr) * self.tpr[:-1]).sum() / self.efpr[-1])
+        return float((self.efpr[1:] - self.efpr[:-1]) @ self.tpr[:-1] / self.efpr[-1])
 
 
 class PsdRoc(NamedTuple):
@@ -72,38 +73,85 @@ class Scenario:
         for label in range(len(truth.classes)):
             yield Points.of(self.rule, ((point.as_track(label), 0) for point in points), truth, label)
 
-    def class_roc(
-        self, match: Changes | Points, truth: Timeline, label: int, weights: np.ndarray | None = None
-    ) -> Roc:
-        """The best true positive ratio at or under each rate. `weights` says how often each clip counts."""
-        counts, hours = truth.class_totals(weights)
-        hours[label] = 0
-        costs = np.zeros(CROSS + len(hours))
-        costs[FALSE] = 1 / truth.hours(weights)
-        costs[CROSS:] = ratio(self.alpha_ct, hours * np.count_nonzero(hours))
-        curve = match.curve(counts[label], costs, weights, max_false=self.max_efpr / costs[FALSE])
-        within = np.flatnonzero(curve.false < self.max_efpr)
-        order = within[np.argsort(curve.false[within])]
-        best = np.maximum.accumulate(curve.hits[order])
-        rises = np.flatnonzero(best[1:] > best[:-1]) + 1
-        efpr = np.concatenate([[0], np.maximum(curve.false[order[rises]], 0), [self.max_efpr]])
-        return Roc(efpr, ratio(np.concatenate([best[:1], best[rises], best[-1:]]), curve.true))
+    def class_roc(self, match: Changes | Points, truth: Timeline, label: int) -> Roc:
+        """The best true positive ratio at or under each rate."""
+        (costs,) = self._costs(truth.class_totals()[1], truth.hours(), [label])
+        return self._class_roc(match, truth.counts[label], costs, None)
 
     def roc(
         self, matches: Iterable[Changes | Points], truth: Timeline, weights: np.ndarray | None = None
     ) -> PsdRoc:
-        """The mean of the classes' curves, less their spread. A class without true events is left out."""
-        counts, _ = truth.class_totals(weights)
+        """The mean of the classes' curves, less their spread. A class without true events is left out.
+
+        `weights` says how often each clip counts.
+        """
+        counts, hours = truth.class_totals(weights)
+        costs = self._costs(hours, truth.hours(weights), range(len(hours)))
         rocs = {
-            truth.classes[label]: self.class_roc(match, truth, label, weights)
+            truth.classes[label]: self._class_roc(match, counts[label], costs[label], weights)
             for label, match in enumerate(matches)
             if counts[label]
         }
         if not rocs:
             return PsdRoc(Roc(np.array([0, self.max_efpr]), np.zeros(2)), {})
-        efpr = np.unique(np.concatenate([roc.efpr for roc in rocs.values()]))
-        tpr = np.array([roc.tpr[np.searchsorted(roc.efpr, efpr, side="right") - 1] for roc in rocs.values()])
-        return PsdRoc(Roc(efpr, np.maximum(tpr.mean(0) - self.alpha_st * tpr.std(0), 0)), rocs)
+        efpr, tpr = map(np.concatenate, zip(*rocs.values(), strict=True))
+        owners = np.repeat(np.arange(len(rocs)), [len(roc.efpr) for roc in rocs.values()])
+        order = np.argsort(efpr, kind="stable")
+        return PsdRoc(Roc(*_overall(efpr[order], tpr[order], owners[order], float(self.alpha_st))), rocs)
+
+    def _costs(self, class_hours: np.ndarray, hours: float, labels: Sequence[int]) -> np.ndarray:
+        """(labels, counters): what one count adds to a class's effective false positive rate."""
+        costs = np.zeros((len(labels), CROSS + len(class_hours)))
+        costs[:, FALSE] = 1 / hours
+        if self.alpha_ct:
+            others = np.count_nonzero(class_hours) - (class_hours[labels] > 0)
+            costs[:, CROSS:] = ratio(self.alpha_ct, np.outer(others, class_hours))
+            costs[range(len(labels)), np.add(CROSS, labels)] = 0
+        return costs
+
+    def _class_roc(
+        self, match: Changes | Points, true: float, costs: np.ndarray, weights: np.ndarray | None
+    ) -> Roc:
+        limit = float(self.max_efpr)
+        false, hits = match.under(limit, costs, weights)
+        return Roc(*_staircase(false, hits, false.argsort(), float(true), limit))
+
+
+@njit(cache=True)
+def _staircase(
+    false: np.ndarray, hits: np.ndarray, order: np.ndarray, true: float, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    efpr, best = np.zeros(len(order) + 1), np.empty(len(order) + 1)
+    last, best[0] = 0, hits[order[0]]
+    for point in order:
+        if hits[point] > best[last]:
+            last += 1
+            efpr[last], best[last] = max(false[point], 0), hits[point]
+    efpr[last + 1], best[last + 1] = limit, best[last]
+    return efpr[: last + 2].copy(), best[: last + 2] / (true or np.inf)
+
+
+@njit(cache=True, fastmath={"reassoc"})
+def _overall(
+    efpr: np.ndarray, tpr: np.ndarray, owners: np.ndarray, alpha_st: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the steps of all classes, in order."""
+    now, points, size = np.zeros(owners.max() + 1), np.empty((2, len(efpr))), 0
+    for step in range(len(efpr)):
+        now[owners[step]] = tpr[step]
+        if step + 1 == len(efpr) or efpr[step + 1] > efpr[step]:
+            total = squares = 0.0
+            for label in range(len(now)):
+                total += now[label]
+            mean = total / len(now)
+            for label in range(len(now)):
+                squares += (now[label] - mean) ** 2
+            points[0, size], points[1, size] = (
+                efpr[step],
+                max(mean - alpha_st * np.sqrt(squares / len(now)), 0),
+            )
+            size += 1
+    return points[0, :size], points[1, :size]
 
 
 PSDS1 = Scenario(Intersection(dtc=0.7, gtc=0.7))

@@ -170,3 +170,11 @@ def test_event_tables_give_the_figures_of_sed_eval(seed):
         assert ours[f"{rule}_recall"] == pytest.approx(macro["f_measure"]["recall"])
         assert ours[f"{rule}_error_rate"] == pytest.approx(macro["error_rate"]["error_rate"])
         assert ours[f"{rule}_f1_micro"] == pytest.approx(judge.overall_f_measure()["f_measure"])
+
+
+@pytest.mark.parametrize("limit", ["MOST_PAIRS", "MOST_CLASSES"])
+def test_psds_eval_is_spared_what_would_take_it_too_long(monkeypatch, capsys, limit):
+    scores, truth = random_case(0)
+    monkeypatch.setattr(f"sedlib.metrics.official.{limit}", 2)
+    assert official_psds(truth, scores.durations, psds1=scores) == {}
+    assert "psds1_50 is not checked" in capsys.readouterr().err
