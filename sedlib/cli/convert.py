@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from sedlib.errors import InputError
+from sedlib.progress import say
 
 
 def convert(
@@ -31,6 +32,7 @@ def convert(
     from pydantic import ValidationError
 
     from sedlib.config.labels import LabelOptions
+    from sedlib.data.durations import durations_of
     from sedlib.data.labels import format_labels, read_labels, write_labels
 
     try:
@@ -47,28 +49,14 @@ def convert(
     if output and output.is_file() and labels.exists() and output.samefile(labels):
         raise InputError(f"{output}: is the input; write to another file")
     clips = read_labels(labels, options=options)
-    seconds = _durations(durations, list(clips)) if format == "raven" and len(clips) > 1 else None
+    is_placed = format == "raven" and len(clips) > 1
+    seconds = durations_of(clips, durations, "the input") if is_placed and durations else None
+    if is_placed and not durations:
+        say(
+            "warning: without --durations, Begin Time and End Time take each recording to end after its "
+            "last event; File Offset is exact"
+        )
     if output is None:
         sys.stdout.buffer.write(format_labels(clips, format, seconds).encode("utf-8", "backslashreplace"))
     else:
         write_labels(output, clips, format, seconds, overwrite=overwrite)
-
-
-def _durations(source: Path | None, names: list[str]) -> dict[str, float]:
-    from sedlib.data.labels import read_durations
-
-    if source is None:
-        print(
-            "warning: without --durations, Begin Time and End Time take each recording to end after its "
-            "last event; File Offset is exact",
-            file=sys.stderr,
-        )
-        return {}
-    if source.is_dir():
-        from sedlib.data.audio import probe
-
-        return {name: probe(source / name).duration for name in names}
-    durations = read_durations(source)
-    if missing := [name for name in names if name not in durations]:
-        raise InputError(f"{source}: lacks {len(missing)} of the recordings, first {missing[0]}")
-    return durations

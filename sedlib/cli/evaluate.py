@@ -66,6 +66,7 @@ def evaluate(
     max_efpr: Annotated[float | None, _option(PSDS, "Highest rate of false positives per hour.")] = None,
 ) -> None:
     """Score a system's output against the truth."""
+    from sedlib.data.durations import durations_of
     from sedlib.data.labels import read_labels
     from sedlib.metrics import inputs
     from sedlib.metrics.collar import Collar
@@ -117,7 +118,8 @@ def evaluate(
         raise InputError(f"--class {odd[0]}: not among {', '.join(known)}")
     chosen = list(dict.fromkeys(classes or known))
 
-    evaluation = Evaluation(scored, _durations(durations, scored, output), chosen, scenarios, rules)
+    seconds = durations_of(scored, durations) if durations else output.durations
+    evaluation = Evaluation(scored, seconds, chosen, scenarios, rules)
     if against:
         entry = evaluation.comparison(output, outputs[against], resamples)
     else:
@@ -168,23 +170,3 @@ def _scored_clips(truth: "Labels", outputs: "dict[Path, Output]", only_scored: b
                 )
             truth = {name: clip for name, clip in truth.items() if name in names}
     return truth
-
-
-def _durations(path: Path | None, truth: "Labels", output: "Output") -> dict[str, float] | None:
-    from sedlib.data.folders import is_audio_name
-    from sedlib.data.labels import read_durations
-    from sedlib.metrics.inputs import renamed
-
-    if path is None:
-        return None if output.scores is None else output.scores.durations
-    if path.is_dir() or is_audio_name(path.name):
-        from sedlib.data.audio import find_audio, probe
-
-        files, folder = (find_audio(path), path) if path.is_dir() else ([path], path.parent)
-        given = {file.relative_to(folder).as_posix(): probe(file).duration for file in files}
-    else:
-        given = read_durations(path)
-    durations = renamed(given, truth, path)
-    if missing := [name for name in truth if name not in durations]:
-        raise InputError(f"{path}: lacks {len(missing)} of the truth's clips, such as {missing[0]}")
-    return durations

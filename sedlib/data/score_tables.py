@@ -12,18 +12,14 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from sedlib.data.folders import find_files, is_audio_name
+from sedlib.data.folders import find_files
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.table import Start, Table, starts
+from sedlib.data.names import clip_id
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
 
 TIMES = ["onset", "offset"]
-
-
-def clip_id(name: str) -> str:
-    """A clip's name without its audio suffix."""
-    return name.rpartition(".")[0] if is_audio_name(name) else name
 
 
 def read_score_tables(folder: Path) -> Scores:

@@ -58,6 +58,10 @@ class Output:
         return [one for one in (self.scores, *self.psds_scores.values()) if one is not None]
 
     @property
+    def durations(self) -> dict[str, float] | None:
+        return self.scores.durations if self.scores else None
+
+    @property
     def names(self) -> set[str]:
         """The clips that it mentions."""
         scored = (scores.names for scores in self.all_scores)

@@ -1,21 +1,18 @@
 """Reads any system's output from files, and gives its clips the names that the truth uses."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 from unicodedata import normalize
 
 from sedlib.data.folders import find_files
 from sedlib.data.labels import read_labels
+from sedlib.data.names import renamed, true_names
 from sedlib.data.records import Labels
-from sedlib.data.score_tables import clip_id, read_score_tables
+from sedlib.data.score_tables import read_score_tables
 from sedlib.data.scores import Scores, load_scores
 from sedlib.errors import InputError
 from sedlib.metrics.evaluation import Output
-
-Value = TypeVar("Value")
 
 
 def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output:
@@ -70,29 +67,3 @@ def misspelled(classes: Iterable[str], true_classes: Collection[str]) -> dict[st
         for name in classes
         if name not in true_classes and plain(name) in spellings
     }
-
-
-def renamed(by_clip: Mapping[str, Value], truth: Labels, source: Path) -> dict[str, Value]:
-    return dict(zip(true_names(by_clip, truth, source), by_clip.values(), strict=True))
-
-
-def true_names(names: Iterable[str], truth: Labels, source: Path) -> list[str]:
-    """Names match with or without their audio suffix. One that the truth lacks stays as it is."""
-    by_id = defaultdict(list)
-    for name in truth:
-        by_id[normalize("NFC", clip_id(name))].append(name)
-    found: dict[str, str] = {}
-    for name in names:
-        composed = normalize("NFC", name)  # macOS stores accents apart from their letters
-        matches = [name] if name in truth else by_id.get(composed) or by_id.get(clip_id(composed), [name])
-        if len(matches) > 1:
-            raise InputError(f"{source}: {name!r} may be the truth's {matches[0]!r} or {matches[1]!r}")
-        if found.setdefault(matches[0], name) != name:
-            raise InputError(f"{source}: both {found[matches[0]]!r} and {name!r} stand for {matches[0]!r}")
-    if found and truth.keys().isdisjoint(found):
-        example, true_example = next(iter(found)), next(iter(truth))
-        raise InputError(
-            f"{source}: shares no clip with the truth; it has {example!r}, the truth {true_example!r}. "
-            "A label file that does not name its recording must be named after it."
-        )
-    return list(found)

@@ -136,9 +136,13 @@ def test_convert_places_recordings_by_their_durations(tmp_path):
     table.write_text("filename\tduration\na.wav\t0.125\nb.wav\t0.125\n")
     for name in ("a.wav", "b.wav"):
         soundfile.write(tmp_path / name, np.zeros(1000), 8000)
-    for source in (table, tmp_path):
+    (stems := tmp_path / "stems.tsv").write_text(table.read_text().replace(".wav", ""))
+    (tmp_path / "unlisted.wav").write_text("not audio")
+    for source in (table, stems, tmp_path):
         assert "\t1.625\t2.375\t" in convert(labels, "--format", "raven", "--durations", source).stdout
     assert "without --durations" in convert(labels, "--format", "raven").stderr
+    with pytest.raises(InputError, match=r"lacks 1 of the input's clips, such as b\.wav"):
+        convert(labels, "--format", "raven", "--durations", tmp_path / "a.wav")
 
 
 def test_convert_keeps_an_existing_file_unless_told(tmp_path):
