@@ -48,6 +48,9 @@ class _Sequential(soundfile.SoundFile):
     def seekable(self) -> bool:
         return False
 
+    def flush(self) -> None:
+        """soundfile would wait for the disk on closing, even after reading."""
+
 
 class SoundfileDecoder:
     def __init__(self, path: Path) -> None:

@@ -17,6 +17,7 @@ class Recordings:
     def __init__(self, paths: Iterable[Path]) -> None:
         self._by_stem = defaultdict[str, list[Path]](list)
         self._folders: set[tuple[str, ...]] = set()
+        self._by_folder: dict[str, dict[str, list[Path]]] = {}
         for path in paths:
             self._by_stem[_stem(path.name)].append(path)
             self._folders.add(path.parts[:-1])
@@ -34,7 +35,7 @@ class Recordings:
         wanted = tuple(folders) if folders else None
         found = [
             path
-            for path in self._by_stem.get(_stem(file), ())
+            for path in self._namesakes(_stem(file), (wanted or scope)[-1:])
             if (_same_ending(path.parts[:-1], wanted) if wanted else path.parts[: len(scope)] == scope)
         ]
         if len(found) < 2:
@@ -46,6 +47,18 @@ class Recordings:
         }
         best = max(ranks.values())
         return [path for path in found if ranks[path] == best]
+
+    def _namesakes(self, stem: str, folder: tuple[str, ...]) -> list[Path]:
+        """At least those below a folder of that name. Recorders use the same few names in every folder."""
+        paths = self._by_stem.get(stem, [])
+        if len(paths) < 2 or not folder:
+            return paths
+        if stem not in self._by_folder:
+            self._by_folder[stem] = defaultdict(list)
+            for path in paths:
+                for part in set(path.parts[:-1]):
+                    self._by_folder[stem][part].append(path)
+        return self._by_folder[stem][folder[0]]
 
 
 def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:

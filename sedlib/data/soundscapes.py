@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from sedlib.data.records import Clip, Event
 from sedlib.data.repair import merge_events
@@ -66,6 +65,8 @@ def excerpt(rng: np.random.Generator, samples: np.ndarray, length: int) -> np.nd
 
 def write_clip(path: Path, samples: np.ndarray, rate: int, rng: np.random.Generator) -> None:
     """Save a mixture at a random level below full scale."""
+    import soundfile  # here, so that making a plan needs no audio library
+
     gain = rng.uniform(0.2, 0.95) / max(np.abs(samples).max(), 1e-9)
     with atomic(path) as partial, partial.open("wb") as file:
         soundfile.write(file, samples * gain, rate, subtype="PCM_16", format="WAV")

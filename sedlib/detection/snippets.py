@@ -1,6 +1,6 @@
 """A short audio file for each event, in a folder per class, and a table of them with clock times."""
 
-import os
+import io
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -60,9 +60,10 @@ def export_snippets(
         clock = start + timedelta(seconds=event.onset) if start else None
         when = f"{clock:%Y%m%dT%H%M%S}" if clock else f"{event.onset:.2f}s"
         snippet = f"{_safe(event.label)}/{number:05}_{_safe(PurePath(name).stem)}_at_{when}.wav"
+        sound = io.BytesIO()  # given a path, soundfile waits for the disk
+        soundfile.write(sound, samples, rate, "PCM_24" if abs(samples).max() <= 1 else "FLOAT", format="WAV")
         with atomic(folder / snippet) as partial:
-            kind = "PCM_24" if abs(samples).max() <= 1 else "FLOAT"
-            soundfile.write(os.fsencode(partial) if os.name == "posix" else partial, samples, rate, kind)
+            partial.write_bytes(sound.getbuffer())
         times = map(format_seconds, (event.onset, event.offset))
         stamp = clock.isoformat(timespec="milliseconds") if clock else ""
         rows.append([snippet, guard(printable(name)), *times, guard(event.label), event.score, stamp])

@@ -1,0 +1,39 @@
+"""Commands and jobs import no heavy library that they do not use."""
+
+import subprocess
+import sys
+
+from projects import CHECKOUT
+
+WITH_TORCH = {"cnn14", "detector", "embeddings", "encoder", "feature_statistics", "features"}
+WITH_TORCH |= {"pseudo_label", "report", "score", "train"}
+LOAD_SCRIPTS = """
+import runpy, sys, sedlib.pipeline.job
+sedlib.pipeline.job.run = lambda main: None
+for script in sys.argv[1:]:
+    runpy.run_path(script)
+"""
+
+
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    modules = imported("-m", "sedlib", "--help")
+    assert "typer" in modules
+    assert not modules & {"torch", "snakemake", "numpy", "numba", "pydantic"}
+
+
+def test_jobs_without_a_network_import_no_torch():
+    scripts = [path for path in CHECKOUT.glob("workflow_scripts/*.py") if path.stem not in WITH_TORCH]
+    modules = imported("-c", LOAD_SCRIPTS, *scripts)
+    assert "numba" in modules
+    assert not modules & {"torch", "snakemake", "pandas", "matplotlib"}
+
+
+def test_a_plan_needs_no_audio_library_and_no_snakemake():
+    """So the GPU's benchmarks run without them."""
+    assert not imported("-c", "import sedlib.pipeline.plan") & {"soundfile", "soxr", "snakemake", "torch"}
