@@ -160,9 +160,8 @@ class _Search:
             value, threshold = changes.best_f1(count, floor=0)
         else:
             scenario, threshold = SCENARIOS[criterion], DEFAULT_THRESHOLD
-            value = scenario.class_roc(
-                scenario.rule.changes(track, self.truth, label), self.truth, label
-            ).area
+            changes = scenario.rule.changes(track, self.truth, label)
+            value = scenario.class_roc(changes, self.truth, label).area
         return np.array([value]), np.array([threshold])
 
     def chosen(self, criterion: str, table: list[list[_Trial]]) -> Iterator[Choice]:
