@@ -25,12 +25,12 @@ from sedlib.data.windows import window_length
 from sedlib.features import Statistics
 from sedlib.hardware import reduced_precision
 from sedlib.memory import tune_memory
-from sedlib.pipeline.cache import task_of
 from sedlib.pipeline.plan import Plan
-from sedlib.training.augment import Batch, Draw
+from sedlib.training.augment import Batch
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import build_members
+from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 from sedlib.weights import Signature
 
@@ -64,7 +64,7 @@ def batch_of(member: Member, step: int) -> Batch:
     rng = member.random(step + 1)
     rng.integers(2**63)
     draw, length = member.augmenter.draw(rng, step)
-    return member.augmenter.apply(Draw(*(tensor.to(DEVICE) for tensor in draw)), length)
+    return member.augmenter.apply(type(draw)(*(tensor.to(DEVICE) for tensor in draw)), length)
 
 
 def measure(case: str, pack: list[Member]) -> float:

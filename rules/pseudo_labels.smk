@@ -25,6 +25,28 @@ rule pseudo_label:
         command("pseudo_label")
 
 
+rule soft_label:
+    input:
+        unpack(lambda w: heard_by(system_of(w), w.name)),
+        members=lambda w: list(system_of(w).members),
+    output:
+        labels=layout.soft_labels("{system}", "{name}"),
+    log:
+        "results/logs/{system}/soft_label_{name}.log",
+    conda:
+        ENVIRONMENT
+    threads: RUN.threads(2)
+    resources:
+        gpu=GPU,
+    params:
+        spec=lambda w: spec("soft_label"),
+        files=files,
+    message:
+        "Label each frame of {wildcards.name} with {wildcards.system}"
+    shell:
+        command("soft_label")
+
+
 JUDGED = [
     (table, name, labeller.criterion)
     for labeller in PLAN.labellers.values()

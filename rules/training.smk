@@ -18,7 +18,7 @@ for stage in PLAN.stages.values():
             name:
                 f"train_{stage.name}_{pack[0]}"
             input:
-                audio=[layout.of_set(name, "audio.h5") for name in sorted(stage.labels)],
+                windows=[stage.windows(name) for name in sorted(stage.labels)],
                 labels=[stage.labels[name] for name in sorted(stage.labels)],
                 validation_features=layout.features(stage.front_end, stage.selects_on),
                 validation_labels=layout.true_labels(stage.selects_on),
@@ -29,7 +29,8 @@ for stage in PLAN.stages.values():
                     for name in [*sorted(stage.labels), stage.selects_on]
                     if stage.method.embedding_seconds
                 ],
-                pretrained=[stage.pretrained] if stage.pretrained else [],
+                taught=stage.taught,
+                pretrained=list(stage.pretrained),
             output:
                 members=[layout.member(stage.name, member) for member in pack],
             log:
@@ -46,6 +47,6 @@ for stage in PLAN.stages.values():
                 spec=lambda w, training=training: training,
                 files=files,
             message:
-                f"Train {', '.join(f'{stage.name}/{member}' for member in pack)}: {stage.method.recipe.steps:,} steps each"
+                f"Train {', '.join(f'{stage.name}/{member}' for member in pack)}: {stage.length} each"
             shell:
                 command("train")

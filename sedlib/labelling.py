@@ -1,5 +1,6 @@
 """An ensemble's pseudo labels for a whole set, window by window."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
@@ -35,3 +36,11 @@ def label_store(
     while chunk := dict(islice(scored, WINDOWS_AT_ONCE)):
         labels |= pseudo_label(ensemble.as_scores(chunk, views, durations), tuning, criterion, known)
     return labels
+
+
+def soft_labels(ensemble: Ensemble, store: Store, embeddings: Store | None = None) -> Iterator[np.ndarray]:
+    """Each window's (frames, classes) probabilities on the features' grid, with their odds squared."""
+    scored = ensemble.score_windows(read_windows(store, embeddings), ["frames"])
+    for (scores,), frames in zip(scored, np.diff(store.offsets), strict=True):
+        sharp = scores**2 / (scores**2 + (1 - scores) ** 2)
+        yield sharp.T.repeat(ensemble.stride, 0)[:frames].astype(np.float16)

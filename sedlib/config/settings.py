@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
+from sedlib.config.best import BestSettings, CompactSettings
 from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.config.section import Section
 from sedlib.config.systems import BaselineSettings, CbamSettings, Cnn14Settings, Cnn14Weights, EncoderSettings
@@ -33,6 +34,8 @@ class Config(Section):
     demo: DemoSettings = DemoSettings()
     audio: AudioSettings = AudioSettings()
     features: FeatureSettings = FeatureSettings()
+    best: BestSettings = BestSettings()
+    compact: CompactSettings = CompactSettings()
     fbcrnn: FbcrnnSettings = FbcrnnSettings()
     tcsed: TcsedSettings = TcsedSettings()
     baseline: BaselineSettings = BaselineSettings()

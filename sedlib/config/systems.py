@@ -141,7 +141,7 @@ class Cnn14Weights(Section):
 class EncoderSettings(Section):
     """A frozen pretrained network whose embeddings join the features."""
 
-    feeds: tuple[Literal["tcsed", "baseline", "xie_system1", "xie_system3"], ...] = ()
+    feeds: tuple[Literal["best", "tcsed", "baseline", "xie_system1", "xie_system3"], ...] = ()
     name: str = Field("MIT/ast-finetuned-audioset-10-10-0.4593", min_length=1)
     """An AST, Whisper or wav2vec2 model: its name on Hugging Face, or its folder."""
     layers: PositiveInt | None = None

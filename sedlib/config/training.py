@@ -8,14 +8,11 @@ from sedlib.config.data import Kind
 from sedlib.config.section import Section
 
 
-class Augmentation(Section):
+class CommonAugmentation(Section):
     gain: float = Field(3.0, ge=1)
     """The largest factor, up or down."""
     superposition: float = Field(2 / 3, ge=0, le=1)
     """The probability of adding a second clip."""
-    longest_mixture: float = Field(1.5, ge=1, le=2)
-    """In clip lengths."""
-    warp_sigma: NonNegativeFloat = 0.08
     warp_limit: float = Field(1.3, ge=1)
     masks: int = Field(1, ge=0, le=16)
     """How many stripes are masked in time, and as many in frequency."""
@@ -23,6 +20,14 @@ class Augmentation(Section):
     time_mask_share: float = Field(0.2, ge=0, le=1)
     frequency_mask_share: float = Field(20 / 128, ge=0, le=1)
     noise: NonNegativeFloat = 0.2
+
+
+class Augmentation(CommonAugmentation):
+    """Of audio, as in the papers."""
+
+    longest_mixture: float = Field(1.5, ge=1, le=2)
+    """In clip lengths."""
+    warp_sigma: NonNegativeFloat = 0.08
 
 
 class CrnnSizes(Section):
@@ -50,22 +55,27 @@ class TagConditionedSizes(CrnnSizes):
     dropout: float = Field(0.1, ge=0, lt=1)
 
 
-class Training(Section):
+class Loop(Section):
     """What every system can set."""
 
     steps: PositiveInt = 40_000
     batch_size: int = Field(16, ge=2)
     learning_rate: PositiveFloat = 5e-4
     warmup_share: float = Field(0.025, ge=0, le=1)
+    validations: PositiveInt = 40
+
+
+class Training(Loop):
+    """What the papers' systems can set."""
+
     drop_share: float = Field(0.5, ge=0, le=1)
     """The share of the steps after which the rate is multiplied by `drop_factor`."""
     drop_factor: float = Field(0.2, gt=0, le=1)
-    validations: PositiveInt = 40
     augmentation: Augmentation = Augmentation()
 
 
 class Recipe(Training):
-    """What the training loop needs to know, whatever it trains."""
+    """What the loop needs to know to train one of the papers' systems."""
 
     ramp: Literal["linear", "exponential"] = "linear"
     composition: dict[Kind, NonNegativeFloat] = {}
@@ -75,7 +85,7 @@ class Recipe(Training):
     mixup_alpha: PositiveFloat = 0.2
 
 
-class SystemSettings(Training):
+class SetShares(Section):
     """Sets are looked up by name, then by group: weak, unlabelled, synthetic or strong."""
 
     repeats: dict[str, NonNegativeFloat] = {"weak": 20, "unlabelled": 2, "synthetic": 1, "strong": 10}
@@ -84,13 +94,13 @@ class SystemSettings(Training):
     """The least number of examples in a batch of 16."""
 
 
-class FbcrnnSettings(SystemSettings):
+class FbcrnnSettings(SetShares, Training):
     members: tuple[PositiveInt, ...] = Field((8, 4, 4, 4), min_length=1)
     """Ensemble size of each iteration. The last two make the final ensemble."""
     network: CrnnSizes = CrnnSizes()
 
 
-class TcsedSettings(SystemSettings):
+class TcsedSettings(SetShares, Training):
     architectures: tuple[Literal["cnn", "crnn", "ctnn"], ...] = Field(("cnn", "crnn", "ctnn"), min_length=1)
     relabellings: NonNegativeInt = 1
     network: TagConditionedSizes = TagConditionedSizes()

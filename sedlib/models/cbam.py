@@ -10,7 +10,7 @@ from sedlib.config.systems import CbamSizes
 from sedlib.features import valid
 from sedlib.models.cnn14 import Stem
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv, NormReluPool, Output, halve
+from sedlib.models.layers import Conv, NormReluPool, Output, halve, linear_softmax
 from sedlib.models.network import Blueprint, Network
 from sedlib.models.recurrent import BiGru
 
@@ -85,11 +85,6 @@ class CbamNetwork(Network):
     ) -> dict[str, Tensor]:
         scores, clip = self(features, frames, embeddings)
         return {"tags": clip[:, None], "frames": scores * clip[:, None] if self.scale_by_tags else scores}
-
-
-def linear_softmax(scores: Tensor) -> Tensor:
-    """The mean over the frames of (clips, frames, classes), each weighted by its own score."""
-    return scores.square().sum(1) / scores.sum(1).clamp(min=1e-12)
 
 
 def build(blueprint: Blueprint) -> CbamNetwork:

@@ -88,6 +88,11 @@ def halve(x: Tensor, frames: Tensor, time: bool) -> tuple[Tensor, Tensor]:
     return pooled.permute(0, 2, 3, 1), (frames + 1) // 2 if time else frames
 
 
+def linear_softmax(scores: Tensor) -> Tensor:
+    """The mean over the frames of (clips, frames, classes), each weighted by its own score."""
+    return scores.square().sum(1) / scores.sum(1).clamp(min=1e-12)
+
+
 class Convolutions(nn.Module):
     """A stack of convolution, batch norm, ReLU and pooling."""
 

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from sedlib.config.method import Method
 from sedlib.config.tuning import Grid
 from sedlib.pipeline import layout
-from sedlib.pipeline.parts import Labeller, Method, Stage, System, files_of
+from sedlib.pipeline.parts import Labeller, Stage, System, files_of
 
 if TYPE_CHECKING:
     from sedlib.pipeline.plan import Plan
@@ -43,6 +44,10 @@ def pseudo_labels(
     views = {"tags": ("tags",), "boundaries": ("tags", "span"), "frame_f1": timed}[criterion]
     criteria = () if criterion == "tags" else (criterion,)
     system = replace(teacher, name=f"pseudo_labels/{name}", views=views, criteria=criteria, grid=grid)
+    # The same raw scores are computed once, and where a change of `tuning` cannot reach the labels.
+    system = replace(system, scores_of=teacher.name if teacher.tagger else None)
+    if views == teacher.views and not teacher.tagger:
+        plan.add_system(replace(teacher, scores_of=system.name))
     return plan.add_labeller(Labeller(system, criterion, tuple(sets)))
 
 

@@ -47,6 +47,10 @@ def curves(stage: str, name: str) -> str:
     return f"results/curves/{stage}/{name}"
 
 
+def soft_labels(system: str, name: str) -> str:
+    return of_system(system, f"{name}/soft_labels.h5")
+
+
 def table(file: str) -> str:
     return f"results/tables/{file}"
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from sedlib.config.best import SpectralRecipe
 from sedlib.config.data import Kind, Origin, Role
-from sedlib.config.section import Section
-from sedlib.config.training import Recipe, SystemSettings
+from sedlib.config.method import Method
 from sedlib.config.tuning import Grid
 from sedlib.pipeline import layout
 
@@ -22,43 +22,6 @@ class SetInfo:
         return "synthetic" if (self.kind, self.origin) == ("strong", "synthetic") else self.kind
 
 
-class Share(Section):
-    """A set's part in a training."""
-
-    repeats: float
-    quota: int
-    pseudo: bool
-    kind: Kind = "strong"
-    """For recipes that compose their batches by kind."""
-
-    @classmethod
-    def of(cls, info: SetInfo, settings: SystemSettings) -> "Share":
-        return cls(
-            repeats=settings.repeats.get(info.name, settings.repeats.get(info.group, 1)),
-            quota=settings.quotas.get(info.name, settings.quotas.get(info.group, 0)),
-            pseudo=info.kind == "unlabelled",
-        )
-
-
-class Method(Section):
-    """How a stage trains each of its members. It holds nothing that leaves the weights unchanged."""
-
-    architecture: str
-    sizes: dict
-    objective: str
-    options: dict = {}
-    recipe: Recipe
-    shares: dict[str, Share]
-    """By set."""
-    embedding_seconds: float | None = None
-    """The time that an embedding covers, if the network takes any."""
-
-    @property
-    def modules(self) -> list[str]:
-        """The code that is loaded by name."""
-        return [f"sedlib.models.{self.architecture}", f"sedlib.training.objectives.{self.objective}"]
-
-
 @dataclass(frozen=True)
 class Stage:
     name: str
@@ -71,12 +34,32 @@ class Stage:
     front_end: str = "default"
     abreast: int = 1
     """How many stages, this one included, can train at the same time."""
-    pretrained: str | None = None
-    """The weights to start from."""
+    pretrained: tuple[str, ...] = ()
+    """The weights to start from. The members take them in turn."""
+    teacher: str | None = None
+    """The system whose probabilities stand in for the labels that are unknown."""
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(layout.member(self.name, member) for member in self.members)
+
+    @property
+    def spectral(self) -> bool:
+        return isinstance(self.method.recipe, SpectralRecipe)
+
+    @property
+    def length(self) -> str:
+        return f"{'up to ' * self.spectral}{self.method.recipe.steps:,} steps"
+
+    def windows(self, name: str) -> str:
+        """The store from which it trains on a set."""
+        return layout.features(self.front_end, name) if self.spectral else layout.of_set(name, "audio.h5")
+
+    @property
+    def taught(self) -> list[str]:
+        """The teacher's stores of the sets without event times."""
+        names = (name for name, share in sorted(self.method.shares.items()) if share.kind != "strong")
+        return [layout.soft_labels(self.teacher, name) for name in names] if self.teacher else []
 
     def packs(self, gpus: int, size: int | None = None) -> list[tuple[str, ...]]:
         """One member a job on CPUs; else few enough that every GPU has work, and at most four."""

@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from sedlib.config.data import SetSettings
+from sedlib.config.method import Share
 from sedlib.config.settings import Config
-from sedlib.config.training import Recipe, SystemSettings, Training
+from sedlib.config.training import Recipe, SetShares, Training
 from sedlib.data.corpus import resolve_sets
 from sedlib.data.dataset import Dataset
 from sedlib.data.demo import demo_data
 from sedlib.errors import InputError
-from sedlib.pipeline import first_paper, layout, second_paper
-from sedlib.pipeline.parts import Labeller, SetInfo, Share, Stage, System
+from sedlib.pipeline import best, first_paper, layout, second_paper
+from sedlib.pipeline.parts import Labeller, SetInfo, Stage, System
 
 GROUPS = {"weak", "unlabelled", "synthetic", "strong"}
 PRESET_SETS = {"synthetic20", "strong_label_real"}  # DESED's, which presets name whatever the data
@@ -42,9 +43,10 @@ class Plan:
         """What drops out for this data, and why."""
         self.unavailable: dict[str, str] = {}
         """Why each of these systems cannot be made with this config and data."""
-        self.target = "tcsed_ensemble"
+        self.target = "best" if config.preset in ("laptop", "best") else "tcsed_ensemble"
         first_paper.add_to(self)
         second_paper.add_to(self)
+        best.add_to(self)
 
     def with_role(self, *roles: str) -> list[SetInfo]:
         return [info for info in self.sets.values() if info.role in roles and info.name not in self.extras]
@@ -87,10 +89,17 @@ class Plan:
         note = f"Beyond the paper, its networks take the embeddings of {Path(self.config.encoder.name).name}."
         return (note,) if key in self.config.encoder.feeds else ()
 
-    def shares(self, settings: SystemSettings) -> dict[str, Share]:
+    def shares(self, settings: SetShares) -> dict[str, Share]:
         """The training sets that `settings` do not leave out."""
         self.require_sets((settings.repeats | settings.quotas).keys() - GROUPS, "repeats or quotas")
-        shares = {info.name: Share.of(info, settings) for info in self.with_role("train")}
+        shares = {
+            info.name: Share(
+                repeats=settings.repeats.get(info.name, settings.repeats.get(info.group, 1)),
+                quota=settings.quotas.get(info.name, settings.quotas.get(info.group, 0)),
+                pseudo=info.kind == "unlabelled",
+            )
+            for info in self.with_role("train")
+        }
         shares = {name: share for name, share in shares.items() if share.repeats}
         if all(share.pseudo for share in shares.values()):
             raise InputError("there is no labelled training set with repeats above 0")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from sedlib.config.method import Method, Share
 from sedlib.config.settings import misfit
 from sedlib.config.systems import (
     CNN14_FEATURES,
@@ -15,7 +16,7 @@ from sedlib.config.systems import (
 )
 from sedlib.errors import InputError
 from sedlib.pipeline import layout
-from sedlib.pipeline.parts import Method, SetInfo, Share, Stage, System
+from sedlib.pipeline.parts import SetInfo, Stage, System
 
 if TYPE_CHECKING:
     from sedlib.pipeline.plan import Plan
@@ -66,7 +67,7 @@ def add(
         labels={one.name: layout.true_labels(one.name) for one in sets},
         selects_on=selects_on.name,
         front_end=key,
-        pretrained=layout.CNN14 if pretrained else None,
+        pretrained=(layout.CNN14,) if pretrained else (),
     )
     system = System(
         name=name,

@@ -1,4 +1,4 @@
-"""The augmentations. A few numbers are drawn on the host; all the work is batched tensor code."""
+"""The papers' augmentations. A few numbers are drawn on the host; all the work is batched tensor code."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sedlib.config.training import Recipe
+from sedlib.config.training import CommonAugmentation, Recipe
 from sedlib.features import FrontEnd, valid
 from sedlib.training.clips import STRONG, WEAK, Pool
 from sedlib.training.sampler import KindSampler, Sampler
@@ -45,6 +45,7 @@ class Batch:
     shares: Tensor = NOTHING
     visible: Tensor | None = None  # (batch, frames, bands): neither masked nor padding
     embeddings: Tensor | None = None  # (batch, steps, width)
+    taught: Tensor | None = None  # (batch, frames, classes): a teacher's probabilities for unknown labels
 
     def mixed(self, targets: Tensor) -> Tensor:
         """Blend (batch, ...) as mixup blended the features."""
@@ -69,31 +70,25 @@ class Augmenter:
         settings, front_end, pool, size = self.settings, self.front_end, self.pool, self.sampler.batch_size
         used = np.stack([np.ones(size, bool), rng.random(size) < settings.superposition])
         clips = self.sampler.draw(rng, step, used)
-        samples = pool.audio.lengths[clips] * used
+        samples = pool.windows.lengths[clips] * used
         frames = -(-samples // front_end.hop)
         shifts = np.rint(draw_shifts(rng, frames, self.longest) // self.span * self.span).astype(int)
         total = (shifts + frames).max(0)
-        widest = np.minimum(
-            settings.time_mask_seconds * front_end.rate / front_end.hop, settings.time_mask_share * total
-        )
         gains = np.exp(truncated_normal(rng, 1, math.log(settings.gain), (2, size)))
         factors = np.exp(truncated_normal(rng, settings.warp_sigma, math.log(settings.warp_limit), size))
         ratios = -0.5 * np.log1p(rng.random(size) * math.expm1(-5 / 0.5))  # exponential, scale 0.5, cut at 5
-        times = draw_stripes(rng, (settings.masks, size), total, widest)
-        bands = draw_stripes(
-            rng, times.shape[1:], front_end.bands, settings.frequency_mask_share * front_end.bands
-        )
+        masks = draw_masks(rng, settings, total, front_end)
         noise, kinds = rng.uniform(0, settings.noise, size), pool.kind[clips[0]]
         partners, shares = draw_mixup(rng, kinds, self.recipe.mixup, self.recipe.mixup_alpha)
         parts = slice(2 if settings.superposition else 1)
         return Draw(
-            audio=pool.audio.take(clips[parts], used[parts]),
+            audio=pool.windows.take(clips[parts], used[parts]),
             labels=pool.labels(clips[parts], frames[parts], self.clip_frames),
             samples=torch.from_numpy(samples[parts]),
             shifts=torch.from_numpy(shifts[parts]),
             gains=torch.from_numpy((gains * front_end.gain(pool.peak[clips]))[parts]).float(),
             warps=torch.from_numpy(np.stack([factors, ratios])).float(),
-            masks=torch.from_numpy(np.vstack([times, bands])),
+            masks=torch.from_numpy(masks),
             noise=torch.from_numpy(noise).float(),
             kinds=torch.from_numpy(kinds),
             partners=torch.from_numpy(partners),
@@ -136,6 +131,18 @@ def draw_shifts(rng: np.random.Generator, frames: np.ndarray, longest: int) -> n
         second > 0
     )
     return np.stack([-lag, lag]).clip(0)
+
+
+def draw_masks(
+    rng: np.random.Generator, settings: CommonAugmentation, frames: np.ndarray, front_end: FrontEnd
+) -> np.ndarray:
+    """(4, masks, batch): the first and end frame, and the first and end band."""
+    shape, bands = (settings.masks, len(frames)), front_end.bands
+    widest = np.minimum(
+        settings.time_mask_seconds * front_end.rate / front_end.hop, settings.time_mask_share * frames
+    )
+    times = draw_stripes(rng, shape, frames, widest)
+    return np.vstack([times, draw_stripes(rng, shape, bands, settings.frequency_mask_share * bands)])
 
 
 def draw_stripes(

@@ -43,22 +43,27 @@ class FrameLabels:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    audio: Store
+    windows: Store
+    """Of audio or of features, whichever the augmentation takes."""
     labels: Labels
     repeats: float = 1
     quota: int = 0
     pseudo: bool = False
     kind: Kind = "strong"
     embeddings: Store | None = None
+    taught: Store | None = None
+    """A teacher's probabilities for each frame."""
 
 
 class Rows:
-    """The samples, or the embeddings, of some windows in several stores."""
+    """What several stores hold of some windows. A window without a store has no rows."""
 
-    def __init__(self, windows: Sequence[tuple[Store, int]]) -> None:
+    def __init__(self, windows: Sequence[tuple[Store | None, int]]) -> None:
         self.windows = windows
-        self.lengths = np.array([store.offsets[at + 1] - store.offsets[at] for store, at in windows])
-        self.row: np.ndarray = windows[0][0].values[0:1]
+        self.lengths = np.array(
+            [store.offsets[at + 1] - store.offsets[at] if store else 0 for store, at in windows]
+        )
+        self.row: np.ndarray = next(store for store, _ in windows if store).values[0:1]
         self.resident: Tensor | None = None
 
     @property
@@ -67,7 +72,7 @@ class Rows:
 
     def read(self, clip: int) -> np.ndarray:
         store, window = self.windows[clip]
-        return store[window]
+        return store[window] if store else self.row[:0]
 
     def move_to(self, device: torch.device) -> None:
         """Keep all rows on `device`, in place of reading them from the stores at each step."""
@@ -103,17 +108,23 @@ class Pool:
             (number, window, clip)
             for number, part in enumerate(sets)
             for window, (samples, clip) in enumerate(
-                zip(part.audio.index.length, part.audio.index.cut_labels(part.labels).values(), strict=True)
+                zip(
+                    part.windows.index.length,
+                    part.windows.index.cut_labels(part.labels).values(),
+                    strict=True,
+                )
             )
             if not part.pseudo or (clip.tags and samples > length / 10)  # as in the authors' code
         ]
         self.set, self.clips = np.array([row[0] for row in rows]), [row[2] for row in rows]
         self.kind = np.array([KINDS.index(part.kind) for part in sets])[self.set]
-        self.peak = np.array([sets[number].audio.index.peak[window] for number, window, _ in rows])
+        self.peak = np.array([sets[number].windows.index.peak[window] for number, window, _ in rows])
         self.tags = np.array([painter.tags(clip) for clip in self.clips])
-        self.audio = Rows([(sets[number].audio, window) for number, window, _ in rows])
-        embedded = [(store, window) for number, window, _ in rows if (store := sets[number].embeddings)]
-        self.embeddings = Rows(embedded) if embedded else None
+        self.windows = Rows([(sets[number].windows, window) for number, window, _ in rows])
+        self.embeddings, self.taught = (
+            Rows([(stores[number], window) for number, window, _ in rows]) if any(stores) else None
+            for stores in ([part.embeddings for part in sets], [part.taught for part in sets])
+        )
 
     def labels(self, clips: np.ndarray, frames: np.ndarray, length: int) -> Tensor:
         """(*clips.shape, length, classes) uint8."""

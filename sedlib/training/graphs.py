@@ -1,13 +1,14 @@
 """The GPU's way to run an update: with compiled norms, replayed as a CUDA graph."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from sedlib.models.layers import NormReluPool
-from sedlib.training.augment import Draw
 
+Draw = Any  # a named tuple of tensors
 Update = Callable[[Draw, int], None]
 WARM_UP = 3
 
@@ -33,7 +34,7 @@ class Graphed:
 
     def __call__(self, draw: Draw, length: int) -> None:
         if self.inputs is None:
-            self.inputs = Draw(*(torch.empty_like(tensor, device="cuda") for tensor in draw))
+            self.inputs = type(draw)(*(torch.empty_like(tensor, device="cuda") for tensor in draw))
         for target, tensor in zip(self.inputs, draw, strict=True):
             target.copy_(tensor.pin_memory() if tensor.is_cpu else tensor, non_blocking=True)
         if length not in self.graphs:

@@ -6,34 +6,24 @@ import time
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sedlib.config.section import Section
-from sedlib.config.training import Recipe
 from sedlib.errors import InputError
 from sedlib.hardware import reduced_precision
-from sedlib.models.network import Blueprint
 from sedlib.training import graphs
-from sedlib.training.augment import Augmenter, Draw
+from sedlib.training.augment import Augmenter
 from sedlib.training.curves import Curves
 from sedlib.training.objectives import build_objective
-from sedlib.training.optimiser import Adam, learning_rate
+from sedlib.training.optimiser import Optimiser, learning_rate
+from sedlib.training.spectral import SpectralAugmenter
+from sedlib.training.task import Task
 from sedlib.training.validation import Validation
 from sedlib.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
-
-
-class Task(Section):
-    """What to train. All randomness derives from the seed, the name and the step."""
-
-    name: str
-    seed: int
-    blueprint: Blueprint
-    objective: str
-    options: dict = {}
-    recipe: Recipe
 
 
 class Position(Section):
@@ -50,9 +40,16 @@ class Member(nn.Module):
     loss: Tensor
 
     def __init__(
-        self, task: Task, augmenter: Augmenter, validation: Validation, pretrained: Mapping[str, Tensor]
+        self,
+        task: Task,
+        augmenter: Augmenter | SpectralAugmenter,
+        validation: Validation,
+        pretrained: Mapping[str, Tensor],
     ) -> None:
-        """The network starts from those of the `pretrained` weights for which it has a place."""
+        """The network starts from those of the `pretrained` weights for which it has a place.
+
+        If they fill it, they are kept unless the training does better on validation.
+        """
         super().__init__()
         self.task, self.augmenter, self.validation = task, augmenter, validation
         self.step, self.seconds, self.clock = 0, 0.0, time.monotonic()
@@ -61,10 +58,11 @@ class Member(nn.Module):
         self.device = device = augmenter.front_end.bank.device
         torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
         network = task.blueprint.build()
-        network.load_state_dict(pretrained, strict=False)
+        continues = not network.load_state_dict(pretrained, strict=False).missing_keys
         self.objective = build_objective(task.objective, network, task.options).to(device)
         self.best = copy.deepcopy(self.objective.network).eval().requires_grad_(False)
-        self.optimiser = Adam([weight for weight in self.objective.parameters() if weight.requires_grad])
+        self.to_beat = validation(self.best, self.objective.view) if continues else 0.0
+        self.optimiser = Optimiser.of(self.objective, task.recipe)
         self.loss = nn.Buffer(torch.zeros((), device=device))  # summed since the last validation
         self.run: graphs.Update = self.update
         self.stream = torch.get_device_module(device).Stream()
@@ -93,7 +91,7 @@ class Member(nn.Module):
             if self.step * recipe.validations % recipe.steps < recipe.validations:
                 self.validate()
 
-    def update(self, draw: Draw, length: int) -> None:
+    def update(self, draw: Any, length: int) -> None:
         batch = self.augmenter.apply(draw, length)
         with reduced_precision(self.device):
             loss = self.objective(batch)
@@ -106,7 +104,7 @@ class Member(nn.Module):
         loss = self.summed_loss() / steps
         score = self.validation(network.eval(), self.objective.view)
         network.train()
-        if all(score >= earlier.validation for earlier in self.history):
+        if score >= max([self.to_beat, *(earlier.validation for earlier in self.history)]):
             self.best.load_state_dict(network.state_dict())
         rate = learning_rate(self.task.recipe, self.step - 1)
         self.history.append(

@@ -10,18 +10,21 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from sedlib.config.best import SpectralRecipe
 from sedlib.data.windows import window_length
 from sedlib.progress import Progress, say
 from sedlib.training.augment import Augmenter
 from sedlib.training.clips import KINDS, FrameLabels, Pool, TrainingSet
 from sedlib.training.curves import Curves
-from sedlib.training.member import Member, Task
+from sedlib.training.member import Member
 from sedlib.training.sampler import KindSampler, Sampler
+from sedlib.training.spectral import SpectralAugmenter
+from sedlib.training.task import Task
 from sedlib.training.validation import HeldOut, Validation
 from sedlib.weights import Signature
 
 CHECKPOINT_SECONDS = 60
-RESIDENT_SHARE = 0.3  # of a GPU's free memory, for the audio and for the embeddings
+RESIDENT_SHARE = 0.3  # of a GPU's free memory, for each kind of store
 
 
 @dataclass(frozen=True)
@@ -43,28 +46,35 @@ def build_members(
     sets: Sequence[TrainingSet],
     held_out: HeldOut,
     device: torch.device,
-    pretrained: Mapping[str, Tensor] | None = None,
+    pretrained: Sequence[Mapping[str, Tensor]] = (),
 ) -> list[Member]:
-    """Members that share one pool of clips and one recipe."""
+    """Members that share one pool of clips and one recipe. They take the `pretrained` weights in turn."""
     front_end, recipe = signature.front_end().to(device), tasks[0].recipe
     painter = FrameLabels(signature.classes, front_end.hop / front_end.rate)
     pool = Pool(sets, painter, window_length(signature.audio))
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = True
-        for rows in pool.audio, pool.embeddings:
+        for rows in pool.windows, pool.embeddings, pool.taught:
             if rows and rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
                 rows.move_to(device)
-    sampler = (
-        KindSampler(pool.kind, [recipe.composition.get(kind, 0) for kind in KINDS], recipe.batch_size)
-        if recipe.composition
-        else Sampler(
-            pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
-        )
-    )
     shape = tasks[0].blueprint.embeddings
-    augmenter = Augmenter(pool, sampler, front_end, recipe, shape.span if shape else 1)
+    sampler = Sampler(
+        pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
+    )
+    augmenter: Augmenter | SpectralAugmenter
+    if isinstance(recipe, SpectralRecipe):
+        augmenter = SpectralAugmenter(
+            pool, sampler, front_end, recipe.augmentation, shape.span if shape else 1
+        )
+    else:
+        parts = [recipe.composition.get(kind, 0) for kind in KINDS]
+        drawn = KindSampler(pool.kind, parts, recipe.batch_size) if recipe.composition else sampler
+        augmenter = Augmenter(pool, drawn, front_end, recipe, shape.span if shape else 1)
     validation = Validation(held_out, painter, front_end)
-    return [Member(task, augmenter, validation, pretrained or {}) for task in tasks]
+    return [
+        Member(task, augmenter, validation, pretrained[task.number % len(pretrained)] if pretrained else {})
+        for task in tasks
+    ]
 
 
 def train_pack(
@@ -73,7 +83,7 @@ def train_pack(
     sets: Sequence[TrainingSet],
     held_out: HeldOut,
     device: torch.device,
-    pretrained: Mapping[str, Tensor] | None = None,
+    pretrained: Sequence[Mapping[str, Tensor]] = (),
 ) -> None:
     """Train, from their checkpoints if they have any, and write each member's best weights."""
     members = build_members([seat.task for seat in seats], signature, sets, held_out, device, pretrained)
@@ -113,6 +123,8 @@ def finish(member: Member, seat: Seat, signature: Signature) -> None:
         f"{seat.task.name}: best validation F1 of {member.objective.view} {best.validation:.3f} "
         f"at step {best.step:,}; took {member.elapsed():.0f} s"
     )
+    if best.validation < member.to_beat:
+        say(f"{seat.task.name}: keeps the weights that it started from, which reach {member.to_beat:.3f}")
 
 
 @contextmanager

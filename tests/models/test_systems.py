@@ -9,10 +9,10 @@ import torch.nn.functional as F
 from torch import nn
 
 from sedlib.features import valid
-from sedlib.models.cbam import CbamT, linear_softmax
+from sedlib.models.cbam import CbamT
 from sedlib.models.cnn14 import BandNorm
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Dropout
+from sedlib.models.layers import Dropout, linear_softmax
 from sedlib.models.network import Blueprint, EmbeddingShape
 
 SMALL = {

@@ -3,16 +3,16 @@ import torch
 from stand_ins import SIGNATURE, audio_store, feature_store, render
 from tiny_encoders import write_encoder
 
+from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.data.windows import cut
 from sedlib.ensemble import Ensemble, read_windows
-from sedlib.pipeline.cache import task_of
-from sedlib.pipeline.parts import Method
 from sedlib.pretrained.encoders import fetch_encoder
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import Seat, train_pack
+from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 from sedlib.weights import save_weights
 

@@ -138,7 +138,7 @@ def test_without_augmentation_training_sees_the_stored_features(tmp_path):
 def test_audio_kept_on_the_device_equals_audio_from_the_stores(tmp_path):
     source = augmenter(tmp_path, (7.51, 10))
     read = source.draw(np.random.default_rng(0), 0)[0].audio
-    source.pool.audio.move_to(torch.device("cpu"))
+    source.pool.windows.move_to(torch.device("cpu"))
     assert torch.equal(source.draw(np.random.default_rng(0), 0)[0].audio, read)
 
 

@@ -11,16 +11,16 @@ import torch
 from stand_ins import SIGNATURE, audio_store, render
 
 from sedlib.config.audio import AudioSettings
+from sedlib.config.method import Method
 from sedlib.config.systems import BASELINE_FEATURES, CNN14_FEATURES, SPEC_AUGMENT
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
-from sedlib.pipeline.cache import task_of
-from sedlib.pipeline.parts import Method
 from sedlib.training.augment import Augmenter, Draw
 from sedlib.training.clips import FrameLabels, Pool, TrainingSet
 from sedlib.training.objectives import build_objective
 from sedlib.training.sampler import KindSampler
+from sedlib.training.task import task_of
 
 TEACHER = "mean_teacher", {"ramp_steps": 5, "consistency": 2, "decay": 0.9}
 

@@ -7,7 +7,7 @@ from sedlib.config.training import Recipe
 from sedlib.training.augment import Batch
 from sedlib.training.objectives.forward_backward import ForwardBackward
 from sedlib.training.objectives.frame_wise import FrameWise
-from sedlib.training.optimiser import Adam, learning_rate
+from sedlib.training.optimiser import Optimiser, learning_rate
 
 FORWARDS, BACKWARDS = [0.1, 0.6, 0.7, 0.8, 0.5], [0.9, 0.5, 0.4, 0.3, 0.5]  # the fifth frame is padding
 TAGGED = -(log(0.9) + log(0.6) + log(0.7) + log(0.8)) / 4
@@ -57,7 +57,7 @@ def test_the_papers_rate_schedule():
 
 def test_adam_is_pytorchs():
     ours, theirs = (torch.linspace(-1, 2, 5).requires_grad_() for _ in range(2))
-    optimiser, reference = Adam([ours]), torch.optim.Adam([theirs], 0.1)
+    optimiser, reference = Optimiser([ours]), torch.optim.Adam([theirs], 0.1)
     optimiser.rate.fill_(0.1)
     for _ in range(5):
         optimiser.minimise(ours.sin().sum())

@@ -9,11 +9,10 @@ import torch
 from stand_ins import SIGNATURE, audio_store, feature_store, render
 from torch import nn
 
+from sedlib.config.method import Method
 from sedlib.config.systems import SPEC_AUGMENT, BaselineSettings
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.pipeline.cache import task_of
-from sedlib.pipeline.parts import Method
 from sedlib.training.augment import Batch
 from sedlib.training.clips import STRONG, UNLABELLED, WEAK, TrainingSet
 from sedlib.training.member import Member
@@ -22,6 +21,7 @@ from sedlib.training.objectives.tagging import Tagging
 from sedlib.training.optimiser import learning_rate
 from sedlib.training.pack import Seat, train_pack
 from sedlib.training.sampler import KindSampler
+from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 from sedlib.weights import MemberCard, load_weights
 
@@ -140,7 +140,7 @@ def train(tmp_path):
         # Small offsets: weights that are all positive would saturate the GRU, and nothing would learn.
         start = {name: x + 0.1 * torch.rand_like(x) for name, x in start.items()}
         seats = [Seat(task, tmp_path / folder / f"{task.name}.st", tmp_path / "curves") for task in tasks]
-        train_pack(seats, SIGNATURE, sets, held_out, torch.device("cpu"), start)
+        train_pack(seats, SIGNATURE, sets, held_out, torch.device("cpu"), [start])
         return start, load_weights(seats[0].weights, "member", MemberCard)[1]
 
     return train

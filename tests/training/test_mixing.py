@@ -54,7 +54,7 @@ def test_mixup_blends_stored_features_before_their_logarithm_and_embeddings_alik
     partners = torch.where(long, short.int().argmax(), long.int().argmax())
     batch = source.apply(draw._replace(partners=partners, shares=torch.full((16,), 0.25)), length)
     first, second = (
-        np.exp(FRONT_END.extract(pool.audio.read(i), pool.peak[i]).astype(float)) for i in (0, 1)
+        np.exp(FRONT_END.extract(pool.windows.read(i), pool.peak[i]).astype(float)) for i in (0, 1)
     )
     expected = 10 * np.log10(0.75 * first[:376] + 0.25 * second)
     np.testing.assert_allclose(batch.features[long][0, :376], expected, atol=0.05)

@@ -6,14 +6,14 @@ import torch
 from stand_ins import SIGNATURE, audio_store, feature_store, render
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.errors import InputError
-from sedlib.pipeline.cache import task_of
-from sedlib.pipeline.parts import Method
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import Seat, train_pack
+from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
 from sedlib.weights import MemberCard, load_weights
 

@@ -1,0 +1,59 @@
+"""Our own recipe: the settings of results/best and results/compact."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sedlib.config.section import Section
+from sedlib.config.training import CommonAugmentation, Loop, SetShares
+
+
+class SpectralAugmentation(CommonAugmentation):
+    """Of stored features. Superposed clips overlap fully."""
+
+    warp_limit: float = Field(1.16, ge=1)
+    time_mask_seconds: NonNegativeFloat = 0.7
+    stretch: float = Field(1.22, ge=1, le=4)
+    """The largest factor by which a clip is sped up or slowed down."""
+    equaliser_db: float = Field(9, ge=0, le=60)
+    reverb_seconds: NonNegativeFloat = 0.6
+    """The longest time in which an echo falls by 60 dB."""
+
+
+class BiCrnnSizes(Section):
+    patch: tuple[PositiveInt, PositiveInt] = (2, 2)
+    """The frames and bands that the first convolution takes as one place. Scores are as much coarser."""
+    contrast: bool = True
+    """Whether the network also hears each band less its mean over the clip."""
+    conv2d: tuple[PositiveInt, ...] = Field((16, 32, 48, 64), min_length=2)
+    """Each halves the bands, unless the next is as wide."""
+    projection: PositiveInt = 128
+    gru: PositiveInt = 64
+    gru_layers: int = Field(1, ge=1, le=16)
+    dropout: float = Field(0.1, ge=0, lt=1)
+
+
+class SpectralRecipe(Loop):
+    """What the loop needs to know to train on stored features. The rate falls along a cosine."""
+
+    epochs: PositiveFloat = 100
+    """Passes over the training windows, which make between `fewest_steps` and `steps`."""
+    fewest_steps: PositiveInt = 3000
+    learning_rate: PositiveFloat = 0.01
+    warmup_share: float = Field(0.05, ge=0, le=1)
+    validations: PositiveInt = 4
+    optimiser: Literal["muon", "adam"] = "muon"
+    weight_decay: NonNegativeFloat = 0.05
+    augmentation: SpectralAugmentation = SpectralAugmentation()
+
+
+class CompactSettings(SetShares, SpectralRecipe):
+    repeats: dict[str, NonNegativeFloat] = {"weak": 3, "unlabelled": 1, "synthetic": 1, "strong": 3}
+    quotas: dict[str, NonNegativeInt] = {}
+    network: BiCrnnSizes = BiCrnnSizes()
+
+
+class BestSettings(CompactSettings):
+    members: PositiveInt = 2
+    rounds: NonNegativeInt = 1
+    """Of self-training, after the training on true labels."""

@@ -1,0 +1,34 @@
+"""How a stage trains, as the plan hands it to a job."""
+
+from sedlib.config.best import SpectralRecipe
+from sedlib.config.data import Kind
+from sedlib.config.section import Section
+from sedlib.config.training import Recipe
+
+
+class Share(Section):
+    """A set's part in a training."""
+
+    repeats: float
+    quota: int
+    pseudo: bool
+    kind: Kind = "strong"
+
+
+class Method(Section):
+    """How a stage trains each of its members. It holds nothing that leaves the weights unchanged."""
+
+    architecture: str
+    sizes: dict
+    objective: str
+    options: dict = {}
+    recipe: Recipe | SpectralRecipe
+    shares: dict[str, Share]
+    """By set."""
+    embedding_seconds: float | None = None
+    """The time that an embedding covers, if the network takes any."""
+
+    @property
+    def modules(self) -> list[str]:
+        """The code that is loaded by name."""
+        return [f"sedlib.models.{self.architecture}", f"sedlib.training.objectives.{self.objective}"]

@@ -1,0 +1,61 @@
+"""What one member is to learn, worked out from its stage's method and the data."""
+
+import math
+
+from sedlib.config.best import SpectralRecipe
+from sedlib.config.method import Method
+from sedlib.config.section import Section
+from sedlib.config.training import Recipe
+from sedlib.data.windows import window_length
+from sedlib.models.network import Blueprint, EmbeddingShape
+from sedlib.weights import Signature
+
+
+class Task(Section):
+    """What to train. All randomness derives from the seed, the name and the step."""
+
+    name: str
+    seed: int
+    blueprint: Blueprint
+    objective: str
+    options: dict = {}
+    recipe: Recipe | SpectralRecipe
+
+    @property
+    def number(self) -> int:
+        """The member's place in its stage."""
+        return 0 if self.blueprint.variant else int(self.name.rpartition("/")[2])
+
+
+def task_of(
+    stage: str,
+    member: str,
+    seed: int,
+    method: Method,
+    signature: Signature,
+    embedding_width: int = 0,
+    windows: int = 0,
+) -> Task:
+    front_end, recipe = signature.front_end(), method.recipe
+    if isinstance(recipe, SpectralRecipe):
+        wanted = max(recipe.fewest_steps, math.ceil(recipe.epochs * windows / recipe.batch_size))
+        recipe = recipe.model_copy(update={"steps": min(recipe.steps, wanted)})
+    span = round((method.embedding_seconds or 0) * front_end.rate / front_end.hop, 9)
+    blueprint = Blueprint(
+        architecture=method.architecture,
+        variant=None if member.isdigit() else member,
+        sizes=method.sizes,
+        bands=front_end.bands,
+        classes=len(signature.classes),
+        hop_seconds=front_end.hop / front_end.rate,
+        clip_frames=-(-window_length(signature.audio) // front_end.hop),
+        embeddings=EmbeddingShape(width=embedding_width, span=span) if span else None,
+    )
+    return Task(
+        name=f"{stage}/{member}",
+        seed=seed,
+        blueprint=blueprint,
+        objective=method.objective,
+        options=method.options,
+        recipe=recipe,
+    )

@@ -1,0 +1,18 @@
+"""Store a teacher's probabilities for each frame of a training set."""
+
+from pathlib import Path
+
+from sedlib.data.stores import Store, write_features
+from sedlib.ensemble import Ensemble
+from sedlib.labelling import soft_labels
+from sedlib.pipeline.devices import job_device
+from sedlib.pipeline.job import run
+
+
+def main(members: list[Path], features: Path, labels: Path, embeddings: Path | None = None) -> None:
+    store, embedded = Store(features), Store(embeddings) if embeddings else None
+    with job_device() as device:
+        write_features(labels, soft_labels(Ensemble.of(members).to(device), store, embedded), store.index)
+
+
+run(main)
