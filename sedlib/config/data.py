@@ -66,10 +66,17 @@ class DataSettings(Section):
         return Path(os.path.normpath(root / path.expanduser()))
 
 
+EventSeconds = Annotated[float, Field(ge=0.02, le=600)]
+
+
 class DemoSettings(Section):
     """The generated corpus."""
 
     seconds: PositiveFloat = 4.0
+    event_seconds: tuple[EventSeconds, EventSeconds] = (0.45, 2.0)
+    """The shortest and the longest event."""
+    most_events: int = Field(3, ge=1, le=1000)
+    """In one clip."""
     clips: dict[SetName, PositiveInt] = {
         "synthetic": 100,
         "weak": 40,
@@ -83,6 +90,4 @@ class DemoSettings(Section):
     def of_sets(self, names: Iterable[str]) -> "DemoSettings":
         """The settings that generate just these sets, extra or not."""
         counts = self.extra_clips | self.clips
-        return DemoSettings(
-            seconds=self.seconds, clips={name: counts[name] for name in names}, extra_clips={}
-        )
+        return self.model_copy(update={"clips": {name: counts[name] for name in names}, "extra_clips": {}})

@@ -111,11 +111,14 @@ def _write_audio(folder: Path, name: str, settings: DemoSettings, rate: int) -> 
     dry = name.startswith("synthetic")
     spread = SYNTHETIC_SPREAD if dry else 1.0
     mixer = Mixer(
-        events={sound.__name__: partial(_event, sound, spread, rate) for sound in SOUNDS},
+        events={
+            sound.__name__: partial(_event, sound, spread, rate, settings.event_seconds) for sound in SOUNDS
+        },
         background=partial(_background, round(settings.seconds * rate), rate),
         rate=rate,
         seconds=settings.seconds,
         snr_db=(6, 18),
+        max_events=settings.most_events,
         empty_share=0.08,
     )
     labels = {}
@@ -128,9 +131,13 @@ def _write_audio(folder: Path, name: str, settings: DemoSettings, rate: int) -> 
 
 
 def _event(
-    sound: Callable[[Voice], np.ndarray], spread: float, rate: int, rng: np.random.Generator
+    sound: Callable[[Voice], np.ndarray],
+    spread: float,
+    rate: int,
+    seconds: tuple[float, float],
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    time = np.arange(round(rng.uniform(0.45, 2) * rate), dtype=np.float32) / rate
+    time = np.arange(round(rng.uniform(*sorted(seconds)) * rate), dtype=np.float32) / rate
     fade = np.minimum(1, np.minimum(time, time[::-1]) / 0.01)
     return sound(Voice(rng, spread, rate, time)) * fade
 

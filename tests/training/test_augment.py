@@ -96,7 +96,7 @@ def test_warping_by_hand():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_labels_stay_aligned_with_the_features(tmp_path, seed):
-    source = augmenter(tmp_path, (10, 7.51), time_mask_seconds=0, frequency_mask_share=0)
+    source = augmenter(tmp_path, (10, 7.51), time_mask_seconds=0, frequency_mask_share=0, noise=0)
     batch = source.apply(*source.draw(np.random.default_rng(seed), 0))
     loud = torch.stack([batch.features[..., 9:].amax(2), batch.features[..., :6].amax(2)], 2) > 1.5
     active = (batch.labels == PRESENT).float().mT
