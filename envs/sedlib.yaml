@@ -24,6 +24,8 @@ dependencies:
   - typer
   - pip
   - pip:
+      - onnx-ir>=1.2 # from PyPI, to share tensorboard's protobuf
+      - onnxscript>=0.7
       - snakemake>=9.27 # not on conda-forge
       - snakemake-executor-plugin-slurm
       - tensorboard # conda-forge's wants another protobuf than its PyTorch

@@ -71,3 +71,29 @@ rule detector:
         "Write the detector file of {wildcards.system}"
     shell:
         command("detector")
+
+
+rule export_onnx:
+    input:
+        detector=rules.detector.output.detector,
+        raw=lambda w: system_of(w).raw_scores(system_of(w).tunes_on),
+        labels=lambda w: layout.true_labels(system_of(w).tunes_on),
+    output:
+        onnx=layout.of_system("{system}", "detector.onnx"),
+    log:
+        "results/logs/{system}/export_onnx.log",
+    wildcard_constraints:
+        system="compact",
+    conda:
+        ENVIRONMENT
+    params:
+        spec=lambda w: spec(
+            "export_onnx",
+            grid=system_of(w).searched,
+            kind=PLAN.sets[system_of(w).tunes_on].kind,
+        ),
+        files=files,
+    message:
+        "Export {wildcards.system} to ONNX"
+    shell:
+        command("export_onnx")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ QUIET_PEAK = 0.01  # -40 dB of full scale
 STEADY_RANGE = math.log(10**0.7)  # 7 dB
 TAPERS = {"blackman": torch.blackman_window, "hann": torch.hann_window, "hamming": torch.hamming_window}
 SLANEY_STEP = math.log(6.4) / 27  # his scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
+Peak = TypeVar("Peak", float, np.ndarray, Tensor)
 
 
 class Statistics(Section):
@@ -86,7 +88,7 @@ class FrontEnd(nn.Module):
             return triangles * (2 * self.fft / self.rate) / (widths[..., :-1] + widths[..., 1:])
         return triangles if style == "htk" else triangles / triangles.sum(-2, keepdim=True).clamp(min=1e-6)
 
-    def gain(self, peak: np.ndarray | float) -> np.ndarray | float:
+    def gain(self, peak: Peak) -> Peak | float:
         """The factor for a window's samples, which were divided by `peak`."""
         return peak + PEAK_MARGIN if self.settings.recorded_level else 1.0
 
@@ -126,11 +128,14 @@ class FrontEnd(nn.Module):
 
     def is_blank(self, log_mel: np.ndarray, peak: float) -> bool:
         """Is this silence or faint, steady noise, which peak normalisation blows up to a loud sound?"""
-        if peak > self.quiet_peak:
-            return False
-        power = torch.from_numpy(log_mel).float().exp()[None]
-        level = F.avg_pool2d(power, (min(10, len(log_mel)), 4)).log()[0]
-        return bool((level - level.median(0).values).max() < STEADY_RANGE)
+        return bool(peak <= self.quiet_peak and is_steady(torch.from_numpy(log_mel)[None]))
+
+
+def is_steady(log_mel: Tensor) -> Tensor:
+    """For each of (clips, frames, bands): does no patch rise far above the median of its bands?"""
+    power = F.pad(log_mel.float().exp(), (0, 0, 0, torch.sym_max(0, 10 - log_mel.shape[1])))
+    level = F.avg_pool2d(power[:, None], (10, 4))[:, 0].log().sort(1).values  # ONNX has no median
+    return (level[:, -1] - level[:, (level.shape[1] - 1) // 2]).amax(1) < STEADY_RANGE
 
 
 def to_mel(hertz: float, filters: str) -> float:

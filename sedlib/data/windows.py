@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +22,16 @@ class Window:
 
     @classmethod
     def normalised(cls, start: int, audio: np.ndarray) -> "Window":
-        audio = audio - audio.mean()
-        peak = float(max(audio.max(), -audio.min()))
-        audio *= FULL_SCALE / (peak + PEAK_MARGIN)
-        return cls(start, np.rint(audio, out=audio).astype(np.int16), peak)
+        samples, peak = to_full_scale(audio)
+        return cls(start, samples.astype(np.int16), peak.item())
+
+
+def to_full_scale(audio: Any, library: ModuleType = np) -> tuple[Any, Any]:
+    """(..., samples) as a `Window` holds them, and their (..., 1) peaks. `library` is numpy or torch."""
+    audio = audio - audio.mean(-1)[..., None]
+    peak = library.amax(abs(audio), -1)[..., None]
+    audio *= FULL_SCALE / (peak + PEAK_MARGIN)
+    return library.round(audio, out=audio), peak
 
 
 def window_length(settings: AudioSettings) -> int:

@@ -29,6 +29,7 @@ class NormReluPool(nn.Module):
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:
         x = x.contiguous()
         fused = x.is_cpu and x.dtype != torch.float64 and (self.training or not x.requires_grad)
+        fused = fused and not torch.compiler.is_exporting()
         mean, variance = self.running_mean, self.running_var
         if self.training:
             mean, variance = (cpu_norm.moments if fused else moments)(x, frames)
@@ -70,7 +71,7 @@ class Conv(nn.Conv2d):
         super().__init__(before, after, kernel, padding=(kernel[0] // 2, kernel[1] // 2), bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not x.is_cpu:
+        if not x.is_cpu or torch.compiler.is_exporting():
             return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         if x.shape[2] == self.kernel_size[1] == 1:  # oneDNN is fastest along the last axis
             return cpu_conv.convolve(x.flatten(1, 2)[:, None], self.weight.mT, self.bias)[:, 0, :, None]

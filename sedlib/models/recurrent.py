@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sedlib.models.kernels import cpu_gru
+from sedlib.models.kernels import cpu_gru, onnx_gru
 from sedlib.progress import say
 
 CACHED_VALUES = 200_000  # gate values in flight on a CPU, so that they stay in its cache
@@ -18,12 +18,14 @@ def reverse(x: Tensor, frames: Tensor) -> Tensor:
     """Reverse each clip within its true length; the padding stays at the end."""
     time = torch.arange(x.shape[1], device=x.device)
     source = torch.where(time < frames[:, None], frames[:, None] - 1 - time, time)
-    source = source + x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
+    source = source + x.shape[1] * torch.arange(x.shape[0], device=x.device)[:, None]
     return x.flatten(0, 1).index_select(0, source.flatten()).view(x.shape)
 
 
 def run(gru: nn.GRU, x: Tensor) -> Tensor:
     x = x.transpose(0, 1)
+    if torch.compiler.is_exporting():
+        return onnx_gru.run(gru, x).transpose(0, 1)
     if x.is_cpu and x.dtype != torch.float64:
         for w_input, w_state, b_input, b_state in gru.all_weights:  # type: ignore[misc]
             x = cpu_gru.Recurrence.apply(F.linear(x.contiguous(), w_input, b_input).float(), w_state, b_state)

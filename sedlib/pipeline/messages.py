@@ -13,6 +13,7 @@ from sedlib.errors import DISK_FULL
 
 NEARLY_FULL_BYTES = 10**7
 HEADLINES = {"psds1": "PSDS1", "psds2": "PSDS2", "collar_f1": "collar F1", "tag_f1": "tag F1"}
+PRODUCTS = {"detector": "detector.sed", "ONNX": "detector.onnx", "report": "report.html"}
 WORDING = {"code": "its code changed", "content": "its data changed"}
 
 
@@ -83,7 +84,7 @@ def summarise(results: Iterable[str]) -> str:
                 f"{title} {entry[key]:.3f}" for key, title in HEADLINES.items() if entry.get(key) is not None
             )
             lines.append(f"  {name}: {', '.join(scores)} ({entry['clips']:,} clips)")
-        files = {"detector": path.with_name("detector.sed"), "report": path.with_name("report.html")}
+        files = {title: path.with_name(name) for title, name in PRODUCTS.items()}
         lines += [f"  {title}: {file}" for title, file in files.items() if str(file) in results]
     lines += [f"\ntables: {path}" for path in results if Path(path).name == "tables.md"]
     return "\n".join(lines)
