@@ -5,8 +5,10 @@ import sys
 
 from projects import CHECKOUT
 
-WITH_TORCH = {"cnn14", "detector", "embeddings", "encoder", "feature_statistics", "features"}
-WITH_TORCH |= {"pseudo_label", "report", "score", "train"}
+WITHOUT_TORCH = (
+    *("check_audio", "check_labels", "classes", "demo_sounds", "resample", "tune", "evaluate"),
+    *("official_psds", "metrics", "pseudo_label_quality", "stage_scores", "tables"),
+)
 LOAD_SCRIPTS = """
 import runpy, sys, sedlib.pipeline.job
 sedlib.pipeline.job.run = lambda main: None
@@ -28,7 +30,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_jobs_without_a_network_import_no_torch():
-    scripts = [path for path in CHECKOUT.glob("workflow_scripts/*.py") if path.stem not in WITH_TORCH]
+    scripts = [CHECKOUT / f"workflow_scripts/{name}.py" for name in WITHOUT_TORCH]
     modules = imported("-c", LOAD_SCRIPTS, *scripts)
     assert "numba" in modules
     assert not modules & {"torch", "snakemake", "pandas", "matplotlib"}

@@ -1,5 +1,6 @@
 """One start of the workflow: the checked plan, the hardware, and the environment of its jobs."""
 
+import gc
 import os
 import sys
 import time
@@ -31,6 +32,7 @@ class Run:
     ) -> None:
         """`cores` and `gpus` are Snakemake's limits. A cluster job reads the Snakefile again, `in_job`."""
         self.started, self.alive, self.cores = time.time(), sign_of_life(), cores or 1
+        gc.set_threshold(100_000)  # or reading large label tables mostly searches them for garbage
         if in_job:
             self.config = Config.model_validate_json(os.environ[CONFIG_VARIABLE])
         else:
@@ -40,6 +42,7 @@ class Run:
         checked = not (self.plan.is_demo or in_job)
         self.findings = check_corpus(self.plan.datasets, layout.DIGESTS) if checked else Findings()
         self.findings.raise_errors()
+        self.audio_identity = cache(self._audio_identity)
         compute = self.config.compute
         at_hand = (gpus or CLUSTER_GPUS) if compute.cluster else len(visible_gpus())
         self.gpus = at_hand if compute.gpus is None else compute.gpus
@@ -54,6 +57,9 @@ class Run:
         os.environ[DATA_VARIABLE] = self.plan.data.model_dump_json()
         os.environ[JOB_MARK] = str(layout.SCRIPTS)
         os.environ.update(SEDLIB_PYTHON=sys.executable if own_python else "python", PYTHONUTF8="1")
+        # By default compiled GPU code goes to a temporary folder, which a cluster's jobs do not share.
+        for variable, folder in {"TORCHINDUCTOR_CACHE_DIR": "inductor", "TRITON_CACHE_DIR": "triton"}.items():
+            os.environ.setdefault(variable, str(layout.STATE.absolute() / "compiled" / folder))
         if not self.gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if layout.PACKAGE.parent == layout.WORKFLOW:  # a checkout, which need not be installed
@@ -75,7 +81,7 @@ class Run:
             ]
         )
 
-    def audio_identity(self, name: str) -> str | None:
+    def _audio_identity(self, name: str) -> str | None:
         return None if self.plan.is_demo else audio_fingerprint(self.plan.datasets[name], layout.DIGESTS)
 
     def labels_identity(self, name: str) -> str | None:

@@ -49,8 +49,8 @@ ROUNDS = [f"stages/{name}" for name in ("fbcrnn0", "fbcrnn1", "tcsed0_0", "tcsed
 DECODE = {"Tune tcsed_ensemble", "Write the detector file of tcsed_ensemble"} | evaluate("validation", "eval")
 FINAL = DECODE | tune("tcsed_ensemble", *ROUNDS[2:]) | {"Score eval with tcsed_ensemble"}
 TCSED = train("tcsed0_0/cnn", "tcsed1_0/cnn") | FINAL
-SECOND = train("fbcrnn1/0") | teach("fbcrnn1_strong") | tune("tagger", ROUNDS[1])
-FIRST = train("fbcrnn0/0") | teach("fbcrnn0_boundaries") | teach("fbcrnn0_strong") | tune(ROUNDS[0])
+SECOND = train("fbcrnn1/0") | teach("fbcrnn1_strong") | tune("tagger") | {f"Tune {ROUNDS[1]}"}
+FIRST = train("fbcrnn0/0") | teach("fbcrnn0_boundaries") | teach("fbcrnn0_strong") | {f"Tune {ROUNDS[0]}"}
 TRAINING = FIRST | SECOND | TCSED
 STATISTICS, CLASSES = {"Compute the statistics of the training features"}, {"List the classes"}
 
