@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/pip install --quiet --constraint envs/pins.txt --editable
 
-.PHONY: run test lint acceptance pins
+.PHONY: run test lint acceptance gpu pins
 
 run: .venv/for-running
 	$(BIN)/sedlib run
@@ -20,6 +20,10 @@ lint: .venv/for-testing
 # The long checks; docs/development.md says what each needs.
 acceptance: .venv/for-testing
 	$(BIN)/pytest -m acceptance --capture=no -rs tests/acceptance
+
+# It installs nothing, so that a GPU machine's own Python will do.
+gpu:
+	$(firstword $(wildcard $(BIN)/python) $(PYTHON)) benchmarks/gpu.py
 
 pins:
 	$(BIN)/pip freeze --all --exclude-editable --exclude pip | sed 's/+cpu$$//' > envs/pins.txt

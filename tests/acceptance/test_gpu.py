@@ -1,13 +1,19 @@
 """The first paper on a GPU. SEDLIB_ESC10 is the folder of the ESC10-SED corpus."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
-from projects import Project
+from projects import CHECKOUT, Project
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
 GPU = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0")}
+
+
+def test_make_gpu_passes(tmp_path):
+    subprocess.run([sys.executable, CHECKOUT / "benchmarks/gpu.py"], cwd=tmp_path, check=True)
 
 
 def test_the_demo_learns_in_packs(tmp_path):
