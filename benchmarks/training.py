@@ -20,7 +20,7 @@ from plain import DEVICE, plain, seconds
 
 from sedlib.config.load import PRESETS, load_config
 from sedlib.data.records import Clip, Event
-from sedlib.data.stores import Store, write_audio
+from sedlib.data.stores import Store, write_audio, write_features
 from sedlib.data.windows import window_length
 from sedlib.features import Statistics
 from sedlib.hardware import reduced_precision
@@ -55,8 +55,13 @@ def pack_for(case: str, folder: Path) -> list[Member]:
         folder / "a.h5", {n: [rng.standard_normal(window_length(audio), np.float32)] for n in labels}, audio
     )
     store = Store(folder / "a.h5")
+    if stage.spectral:
+        write_features(folder / "f.h5", map(signature.front_end().extract, store), store.index)
+        store = Store(folder / "f.h5")
     sets = [TrainingSet(store, labels, **share.model_dump()) for share in stage.method.shares.values()]
-    tasks = [task_of(stage_name, member, seed, stage.method, signature) for seed in range(PACK)]
+    tasks = [
+        task_of(stage_name, member, seed, stage.method, signature, windows=10**6) for seed in range(PACK)
+    ]
     return build_members(tasks, signature, sets, HeldOut(store, labels), DEVICE)
 
 

@@ -39,8 +39,8 @@ def label_store(
 
 
 def soft_labels(ensemble: Ensemble, store: Store, embeddings: Store | None = None) -> Iterator[np.ndarray]:
-    """Each window's (frames, classes) probabilities on the features' grid, with their odds squared."""
+    """Each window's (frames, classes) probabilities on the features' grid, with their odds cubed."""
     scored = ensemble.score_windows(read_windows(store, embeddings), ["frames"])
     for (scores,), frames in zip(scored, np.diff(store.offsets), strict=True):
-        sharp = scores**2 / (scores**2 + (1 - scores) ** 2)
+        sharp = scores**3 / (scores**3 + (1 - scores) ** 3)
         yield sharp.T.repeat(ensemble.stride, 0)[:frames].astype(np.float16)

@@ -12,8 +12,8 @@ class SpectralAugmentation(CommonAugmentation):
     """Of stored features. Superposed clips overlap fully."""
 
     warp_limit: float = Field(1.16, ge=1)
-    time_mask_seconds: NonNegativeFloat = 0.7
-    stretch: float = Field(1.22, ge=1, le=4)
+    time_mask_seconds: NonNegativeFloat = 0
+    stretch: float = Field(1.5, ge=1, le=4)
     """The largest factor by which a clip is sped up or slowed down."""
     equaliser_db: float = Field(9, ge=0, le=60)
     reverb_seconds: NonNegativeFloat = 0.6
@@ -50,10 +50,12 @@ class SpectralRecipe(Loop):
 class CompactSettings(SetShares, SpectralRecipe):
     repeats: dict[str, NonNegativeFloat] = {"weak": 3, "unlabelled": 1, "synthetic": 1, "strong": 3}
     quotas: dict[str, NonNegativeInt] = {}
+    edge_weight: NonNegativeFloat = 15
+    """How much more the loss counts in the two frames to each side of an onset or offset."""
     network: BiCrnnSizes = BiCrnnSizes()
 
 
 class BestSettings(CompactSettings):
     members: PositiveInt = 2
-    rounds: NonNegativeInt = 1
+    rounds: NonNegativeInt = 2
     """Of self-training, after the training on true labels."""

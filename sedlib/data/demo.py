@@ -137,7 +137,7 @@ def _event(
     seconds: tuple[float, float],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    time = np.arange(round(rng.uniform(*sorted(seconds)) * rate), dtype=np.float32) / rate
+    time = np.arange(round(rng.uniform(min(seconds), max(seconds)) * rate), dtype=np.float32) / rate
     fade = np.minimum(1, np.minimum(time, time[::-1]) / 0.01)
     return sound(Voice(rng, spread, rate, time)) * fade
 

@@ -42,7 +42,7 @@ class BiCrnn(Network):
         length = (features.shape[1] + self.stride - 1) // self.stride
         x, frames = self.patches(features, frames), (frames + self.stride - 1) // self.stride
         x = self.fine(x, frames).unflatten(2, (-1, self.fine.convs[0].out_channels))
-        x, frames = (x[:, 0::2] + x[:, 1::2]) / 2, (frames + 1) // 2
+        x, frames = torch.add(*x.unflatten(1, (-1, 2)).unbind(2)), (frames + 1) // 2
         x = self.norm(self.project(self.dropout(self.coarse(x, frames)))[:, :, None], frames)[:, :, 0]
         x = self.dropout(self.gru(self.fusion(x, frames, embeddings), frames))
         return self.output(x).unflatten(2, (2, -1)).flatten(1, 2)[:, :length]

@@ -44,7 +44,10 @@ def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: Syst
         architecture="bicrnn",
         sizes=settings.network.model_dump(),
         objective="soft_frames",
-        options={"view": "frames" if plan.validation.kind == "strong" else "tags"},
+        options={
+            "edge_weight": settings.edge_weight,
+            "view": "frames" if plan.validation.kind == "strong" else "tags",
+        },
         recipe=SpectralRecipe(
             **{name: value for name, value in settings if name in SpectralRecipe.model_fields}
         ),

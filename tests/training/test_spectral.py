@@ -14,7 +14,7 @@ from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.training.augment import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
-from sedlib.training.objectives.soft_frames import SoftFrames
+from sedlib.training.objectives.soft_frames import SoftFrames, edges
 from sedlib.training.optimiser import Optimiser, learning_rate
 from sedlib.training.pack import Seat, build_members, train_pack
 from sedlib.training.spectral import reverberate, warping
@@ -110,20 +110,26 @@ class Constant(torch.nn.Module):
 
 
 @pytest.mark.parametrize(
-    ("labels", "taught", "targets", "tag"),
+    ("labels", "taught", "targets", "edge"),
     [
-        ([PRESENT, PRESENT, PRESENT, ABSENT], None, [1, 0.5], 1),
+        ([PRESENT, PRESENT, PRESENT, ABSENT], None, [1, 0.5], 0.5),
         ([UNKNOWN, UNKNOWN, PRESENT, PRESENT], None, [None, 1], 1),
-        ([UNKNOWN] * 4, [0.1, 0.1, 0.5, 0.7], [0.1, 0.6], 0.6),
+        ([UNKNOWN] * 4, [0.1, 0.1, 0.5, 0.7], [0.1, 0.6], 0.5),
     ],
 )
-def test_the_loss_by_hand(labels, taught, targets, tag):
+def test_the_loss_by_hand(labels, taught, targets, edge):
     def entropy(target):
         return 0 if target is None else -target * math.log(0.8) - (1 - target) * math.log(0.2)
 
+    expected = (1 + 6 * edge) * sum(map(entropy, targets)) / 2 + (0 if taught else entropy(1) / 2)
     labels, taught = (one and torch.tensor([*one, 0, 0]).view(1, 6, 1) for one in (labels, taught))
-    loss = SoftFrames(Constant())(Batch(None, torch.tensor([4]), labels, taught=taught))
-    assert loss.item() == pytest.approx(sum(map(entropy, targets)) / 2 + entropy(tag) / 2, rel=1e-5)
+    loss = SoftFrames(Constant(), edge_weight=6)(Batch(None, torch.tensor([4]), labels, taught=taught))
+    assert loss.item() == pytest.approx(expected, rel=1e-5)
+
+
+def test_an_edge_reaches_two_frames_to_each_side():
+    targets = torch.tensor([0.0, 0, 0, 1, 1, 1, 1, 1, 0, 0]).view(1, 10, 1)
+    assert edges(targets, torch.tensor([8])).flatten().tolist() == [0, 1, 1, 1, 1, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("shape", [(12, 5), (4, 3, 3, 3)])

@@ -44,8 +44,11 @@ xie_system2:
   features: *coarse
   augmentation: *masks
   network: {blocks: [8, 16, 32], dropout: 0.05}
-best: &recipe
-  steps: 300
-  batch_size: 8
-  network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32}
+best:
+  members: 2
+  rounds: 1
+  <<: &recipe
+    steps: 300
+    batch_size: 8
+    network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32}
 compact: *recipe

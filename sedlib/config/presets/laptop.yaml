@@ -1,5 +1,14 @@
-# Real recordings without a GPU: the first paper's stages with small networks, within an hour on two cores.
+# Real recordings without a GPU: small networks, within an hour on two cores.
 features: {hop_seconds: 0.04, bands: 64}
+best:
+  members: 2
+  <<: &recipe
+    epochs: 16
+    steps: 10000
+    batch_size: 8
+    learning_rate: 0.008
+    network: {patch: [1, 1], conv2d: [32, 48, 64, 96], projection: 160, gru: 96}
+compact: *recipe
 fbcrnn:
   members: [2, 2, 2, 2]
   <<: &short

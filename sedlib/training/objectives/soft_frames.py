@@ -1,4 +1,4 @@
-"""Cross-entropy of frames and of clips, from true labels and, where they are unknown, a teacher's."""
+"""Cross-entropy that stresses the edges of events, from true labels and, where they are unknown, a teacher's."""
 
 import torch
 import torch.nn.functional as F
@@ -15,17 +15,28 @@ CLIP_WEIGHT = 0.5
 
 
 class SoftFrames(Objective):
-    def __init__(self, network: Network, view: str = "frames") -> None:
+    """Without a teacher, weak labels count through a loss on each clip's pooled scores."""
+
+    def __init__(self, network: Network, edge_weight: float = 0, view: str = "frames") -> None:
         super().__init__(network)
-        self.view = view
+        self.edge_weight, self.view = edge_weight, view
 
     def forward(self, batch: Batch) -> Tensor:
         logits, stride = self.network(batch.features, batch.frames, batch.embeddings), self.network.stride
         frames = -(-batch.frames // stride)
         least, most = (whole_strides(one, stride).unflatten(1, (-1, stride)).mean(2) for one in bounds(batch))
-        frame_loss = frame_mean(least * F.softplus(-logits) + (1 - most) * F.softplus(logits), frames)
+        losses = least * F.softplus(-logits) + (1 - most) * F.softplus(logits)
+        loss = frame_mean(losses * (1 + self.edge_weight * edges(least, frames)), frames)
+        if batch.taught is not None:
+            return loss
         clip = linear_softmax(logits.sigmoid() * valid(frames, logits.shape[1])[..., None])
-        return frame_loss + CLIP_WEIGHT * F.binary_cross_entropy_with_logits(clip.logit(1e-6), most.amax(1))
+        return loss + CLIP_WEIGHT * F.binary_cross_entropy_with_logits(clip.logit(1e-6), most.amax(1))
+
+
+def edges(targets: Tensor, frames: Tensor) -> Tensor:
+    """How much the targets change within two frames of each frame. A clip's end is no edge."""
+    changes = targets.diff(dim=1).abs() * valid(frames - 1, targets.shape[1] - 1)[..., None]
+    return F.pad(changes, (0, 0, 2, 2)).unfold(1, 4, 1).sum(3)
 
 
 def bounds(batch: Batch) -> tuple[Tensor, Tensor]:
