@@ -5,5 +5,5 @@ preset: demo # demo, laptop, best or paper
 # data: {root: /path/to/corpus}
 
 # Any other key overrides the preset:
-# fbcrnn: {steps: 500}
+# best: {steps: 500}
 # tuning: {median_seconds: [0.1, 0.5]}

@@ -37,8 +37,8 @@ from sedlib.weights import Signature
 CLASSES = tuple("abcdefghij")
 OTHERS = "tcsed2_0/cnn", "tcsed2_0/crnn", "tcsed2_0/ctnn", "baseline/0", *(f"xie_system{n}/0" for n in "123")
 CASES = {
-    "cpu": ["paper:fbcrnn0/0", "laptop:fbcrnn0/0"],
-    "cuda": [f"paper:{member}" for member in ("fbcrnn0/0", *OTHERS)],
+    "cpu": ["paper:fbcrnn0/0", "laptop:fbcrnn0/0", "laptop:best0/0"],
+    "cuda": [f"paper:{member}" for member in ("fbcrnn0/0", *OTHERS)] + ["best:best0/0"],
 }
 PACK, STEPS = (4, 40) if DEVICE.type == "cuda" else (1, 4)
 

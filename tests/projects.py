@@ -25,6 +25,8 @@ SHORT_SYSTEMS = {
     system: {"steps": 2, "validations": 1, "batch_size": 4, "members": 1}
     for system in ("baseline", "xie_system1", "xie_system2", "xie_system3")
 }
+SHORT_RECIPE = {"steps": 2, "validations": 1, "batch_size": 4}
+SHORT_BEST = {"best": {**SHORT_RECIPE, "members": 1, "rounds": 1}, "compact": SHORT_RECIPE}
 CLIPS = {"synthetic": 10, "weak": 8, "unlabelled": 8, "validation": 12, "eval": 6}
 
 

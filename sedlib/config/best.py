@@ -1,4 +1,4 @@
-"""Our own recipe: the settings of results/best and results/compact."""
+"""Our own recipe: the settings of results/best and results/compact. The defaults are for a GPU."""
 
 from typing import Literal
 
@@ -25,10 +25,10 @@ class BiCrnnSizes(Section):
     """The frames and bands that the first convolution takes as one place. Scores are as much coarser."""
     contrast: bool = True
     """Whether the network also hears each band less its mean over the clip."""
-    conv2d: tuple[PositiveInt, ...] = Field((16, 32, 48, 64), min_length=2)
+    conv2d: tuple[PositiveInt, ...] = Field((32, 48, 64, 96), min_length=2)
     """Each halves the bands, unless the next is as wide."""
-    projection: PositiveInt = 128
-    gru: PositiveInt = 64
+    projection: PositiveInt = 160
+    gru: PositiveInt = 128
     gru_layers: int = Field(1, ge=1, le=16)
     dropout: float = Field(0.1, ge=0, lt=1)
 
@@ -36,10 +36,11 @@ class BiCrnnSizes(Section):
 class SpectralRecipe(Loop):
     """What the loop needs to know to train on stored features. The rate falls along a cosine."""
 
-    epochs: PositiveFloat = 100
+    epochs: PositiveFloat = 200
     """Passes over the training windows, which make between `fewest_steps` and `steps`."""
     fewest_steps: PositiveInt = 3000
-    learning_rate: PositiveFloat = 0.01
+    batch_size: int = Field(32, ge=2)
+    learning_rate: PositiveFloat = 0.008
     warmup_share: float = Field(0.05, ge=0, le=1)
     validations: PositiveInt = 4
     optimiser: Literal["muon", "adam"] = "muon"
@@ -56,6 +57,10 @@ class CompactSettings(SetShares, SpectralRecipe):
 
 
 class BestSettings(CompactSettings):
-    members: PositiveInt = 2
-    rounds: NonNegativeInt = 2
+    members: PositiveInt = 4
+    rounds: NonNegativeInt = 3
     """Of self-training, after the training on true labels."""
+    learning_rate: PositiveFloat = 0.004
+    network: BiCrnnSizes = BiCrnnSizes(
+        conv2d=(32, 64, 64, 128, 128, 256, 256), projection=384, gru=256, dropout=0.2
+    )

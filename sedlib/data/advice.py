@@ -1,4 +1,4 @@
-"""Suggests audio and feature settings for sounds outside the usual range, such as bats and whales."""
+"""Suggests settings for sounds outside the usual range, such as bats and whales."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,6 +7,7 @@ from math import floor, log10
 from statistics import median, median_low
 
 from sedlib.config.settings import Config
+from sedlib.config.tuning import Grid
 from sedlib.data.audio import probe
 from sedlib.data.dataset import Dataset
 from sedlib.errors import InputError
@@ -23,7 +24,7 @@ LEAST_WINDOW_SAMPLES = 512
 @dataclass(frozen=True)
 class Advice:
     reasons: list[str]
-    settings: dict[str, dict[str, float]]
+    settings: dict[str, dict[str, float | list[float]]]
 
 
 def advise(sets: Mapping[str, Dataset]) -> Advice | None:
@@ -58,8 +59,18 @@ def advise(sets: Mapping[str, Dataset]) -> Advice | None:
                 "window_seconds": _tidy(max(features.window_seconds * stretch, LEAST_WINDOW_SAMPLES / rate)),
                 "low_hz": _tidy(features.low_hz * rate / audio.sample_rate),
             },
+            "tuning": _stretched(Config().tuning, stretch),
+            "pseudo_labels": _stretched(Config().pseudo_labels, stretch),
         },
     )
+
+
+def _stretched(grid: Grid, stretch: float) -> dict[str, float | list[float]]:
+    return {
+        key: [_tidy(one * stretch) for one in value] if isinstance(value, tuple) else _tidy(value * stretch)
+        for key, value in grid
+        if key.endswith("_seconds")
+    }
 
 
 def _typical_rate(sets: list[Dataset]) -> int | None:

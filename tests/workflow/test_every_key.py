@@ -19,6 +19,7 @@ BASE = {
     "encoder": {"feeds": ["tcsed"]},
 }
 SYSTEMS = {"baseline", "xie_system1", "xie_system2", "xie_system3"}
+OURS = {"best", "compact"}
 PRETRAINED = {"preset": "paper", "xie_system1": {"members": 1}}
 # `preset` only fills in other keys, and `data` counts by content, which test_finished_run.py covers.
 NOT_WALKED = {"preset", "data"}
@@ -94,7 +95,7 @@ def test_each_key_reruns_something(section, tmp_path, monkeypatch):
     base = merge(BASE, PRETRAINED if section == "cnn14" else {})
     config = load_config(CHECKOUT / "config.yaml", base)
     target = "results/" + (
-        section if section in SYSTEMS else "xie_system1" if section == "cnn14" else "tcsed_ensemble"
+        section if section in SYSTEMS | OURS else "xie_system1" if section == "cnn14" else "tcsed_ensemble"
     )
     target = "results/tables" if section == "demo" else target
     before = jobs(base, target)
@@ -103,5 +104,5 @@ def test_each_key_reruns_something(section, tmp_path, monkeypatch):
         assert (other is None) == (key in ONE_VALID_VALUE), key
         rerun = {path for path, *_ in jobs(merge(base, other or {}), target) - before}
         assert bool(rerun) == (key not in NO_EFFECT | ONE_VALID_VALUE), key
-        if rerun and section in {*SYSTEMS, "seed", "fbcrnn", "tcsed"} and "published" not in key:
+        if rerun and section in {*SYSTEMS, *OURS, "seed", "fbcrnn", "tcsed"} and "published" not in key:
             assert any(path.startswith("results/models/") for path in rerun), key

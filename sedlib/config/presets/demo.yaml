@@ -50,5 +50,6 @@ best:
   <<: &recipe
     steps: 300
     batch_size: 8
-    network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32}
+    learning_rate: 0.008
+    network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32, dropout: 0.1}
 compact: *recipe

@@ -2,12 +2,13 @@
 features: {hop_seconds: 0.04, bands: 64}
 best:
   members: 2
+  rounds: 2
   <<: &recipe
     epochs: 16
     steps: 10000
     batch_size: 8
     learning_rate: 0.008
-    network: {patch: [1, 1], conv2d: [32, 48, 64, 96], projection: 160, gru: 96}
+    network: {patch: [1, 1], conv2d: [32, 48, 64, 96], projection: 160, gru: 96, dropout: 0.1}
 compact: *recipe
 fbcrnn:
   members: [2, 2, 2, 2]
@@ -26,7 +27,9 @@ tcsed:
   network: {<<: *small, transformer_blocks: 1, heads: 2, head_size: 32}
 pseudo_labels: &grid
   context_seconds: [0.2, 0.44, 0.84]
-tuning: *grid
+tuning:
+  <<: *grid
+  median_seconds: [0, 0.1, 0.22, 0.42, 0.62, 0.82, 1.02, 1.22, 1.62, 2.02]
 baseline:
   <<: &teacher
     steps: 3000

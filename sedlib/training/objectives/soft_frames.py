@@ -1,4 +1,4 @@
-"""Cross-entropy that stresses the edges of events, from true labels and, where they are unknown, a teacher's."""
+"""Cross-entropy that stresses the edges of events, against true labels or else a teacher's."""
 
 import torch
 import torch.nn.functional as F
