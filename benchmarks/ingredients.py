@@ -1,6 +1,6 @@
 """What each ingredient of results/best adds on validation: `python benchmarks/ingredients.py PROJECT`.
 
-PROJECT has a config.yaml with `preset: laptop` and the data. Each row trains two small networks, of two seeds,
+PROJECT has a config.yaml with `preset: laptop` and the data. A row trains small networks of two seeds,
 for a short time. It shows their mean, and half their difference.
 """
 

@@ -75,6 +75,8 @@ def test_init_fits_the_settings_to_unusual_sounds(sedlib, tmp_path, rate, second
     config = load_config(tmp_path / "p/config.yaml")
     assert config.audio.sample_rate == rate
     assert 4 <= seconds / config.features.hop_seconds <= 1000
+    for grid in config.tuning, config.pseudo_labels:
+        assert max(map(min, (grid.median_seconds, grid.context_seconds))) < 20 * config.features.hop_seconds
 
 
 def test_check_lists_every_fault_and_keeps_names_as_text(sedlib, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 import yaml
-from projects import TINY, Project, trained_in
+from projects import SHORT_BEST, TINY, Project, trained_in
 
 from sedlib.data.labels import read_labels
 
@@ -29,7 +29,9 @@ def run_on(root, *settings):
     project = Project(root.parent / "project")
     Project(root.parent).sedlib("init", project.folder, "--data", root)
     found = yaml.safe_load((project.folder / "config.yaml").read_text())
-    output = project.configure(TINY, {"data": found["data"]}, *settings).run("results/tcsed_ensemble")
+    project.configure(TINY, SHORT_BEST, {"data": found["data"]}, *settings)
+    output = project.run("results/tcsed_ensemble", "results/best")
+    assert project.metrics("best")["validation"].keys() == project.metrics()["validation"].keys()
     return project, output, project.metrics()
 
 
@@ -43,7 +45,7 @@ def test_long_stereo_recordings_of_one_class_with_only_raven_tables(root):
         (root / f"night {night}.Table.1.selections.txt").write_text(RAVEN + (rows if night else ""))
     project, output, metrics = run_on(root, ONE)
     assert "self-training drops out" in output
-    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn"}
+    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn", "best0/0"}
     assert list(metrics) == ["validation"]
     assert list(metrics["validation"]["per_class"]) == [name]
     assert metrics["validation"]["truth"]["events"] == 3
@@ -57,7 +59,7 @@ def test_two_hundred_class_folders_with_background_and_unlabelled_audio(root):
             record(root / folder / f"{folder} {take}.wav", 0.5 + take / 10)
     project, output, metrics = run_on(root, {"audio": {"clip_seconds": 1}})
     assert "Validation has no event times" in output
-    assert trained_in(output) == {"fbcrnn0/0", "fbcrnn1/0"}
+    assert trained_in(output) == {"fbcrnn0/0", "fbcrnn1/0", "best0/0", "best1/0"}
     assert len(metrics["validation"]["per_class"]) == 200
     assert {key.partition("_")[0] for key in metrics["validation"]} == {
         "tag",
@@ -86,7 +88,7 @@ def test_weak_ultrasound_in_one_table_with_strong_validation_and_a_missing_clip(
         "pseudo_labels": grid,
     }
     project, output, metrics = run_on(root, ONE, bats)
-    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn"}
+    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn", "best0/0", "best1/0"}
     assert metrics["validation"]["clips"] == 4
     assert "psds1" in metrics["validation"]
     [table] = (project.folder / "results/pseudo_labels/fbcrnn0_strong").glob("*.tsv")
