@@ -1,6 +1,6 @@
 """Time detection at the paper's size beside plain float32 PyTorch, and check that both give the same scores.
 
-The argument is the length of the recording in minutes: by default 60 on a GPU and 0.5 on a CPU.
+The argument is the length of the recording in minutes: by default 60 on a GPU and 2 on a CPU.
 """
 
 import os
@@ -17,8 +17,12 @@ import torch.nn.functional as F
 from plain import DEVICE, plain, seconds
 from torch import Tensor
 
+from sedlib.config.section import Section
 from sedlib.config.settings import Config
-from sedlib.data.windows import Window, cut
+from sedlib.data.windows import Stitcher, Window, cut
+from sedlib.decoding.choices import Choice, Median, Tuning
+from sedlib.detection.chunks import find_events, process_chunks
+from sedlib.detection.scoring import score_recordings
 from sedlib.ensemble import Ensemble, EnsembleCard
 from sedlib.features import Statistics
 from sedlib.hardware import reduced_precision
@@ -32,36 +36,35 @@ PAPER, CLASSES = Config(), tuple("abcdefghij")
 TOLERANCE = 0.03  # for bfloat16
 
 
-def papers_ensemble() -> Ensemble:
+def ensemble_of(members: list[tuple[str, str | None, Section]], taggers: int = 0) -> Ensemble:
     """With random weights. Every class is tagged, so that no rounding can flip a tag."""
     shape = {"bands": 128, "classes": len(CLASSES), "hop_seconds": 0.02}
-    sizes = PAPER.tcsed.network.model_dump()
-    members = [
-        Blueprint(architecture="tag_conditioned", variant=variant, sizes=sizes, **shape)
-        for variant in PAPER.tcsed.architectures * 2
-    ]
     statistics = Statistics(mean=(2.0,) * 128, std=(2.0,) * 128, quiet_peak=0)
     card = EnsembleCard(
         signature=Signature(
             classes=CLASSES, audio=PAPER.audio, features=PAPER.features, statistics=statistics
         ),
-        members=members,
-        taggers=[Blueprint(architecture="fbcrnn", sizes=PAPER.fbcrnn.network.model_dump(), **shape)] * 8,
+        members=[
+            Blueprint(architecture=architecture, variant=variant, sizes=sizes.model_dump(), **shape)
+            for architecture, variant, sizes in members
+        ],
+        taggers=[Blueprint(architecture="fbcrnn", sizes=PAPER.fbcrnn.network.model_dump(), **shape)]
+        * taggers,
         tag_thresholds=dict.fromkeys(CLASSES, -1),
     )
     weights = torch.nn.ModuleList(blueprint.build() for blueprint in card.networks).state_dict()
     return Ensemble(card, weights).to(DEVICE)
 
 
-def compare(name: str, ours: Callable[[], Tensor], theirs: Callable[[], Tensor]) -> float:
+def compare(name: str, ours: Callable[[], Tensor], theirs: Callable[[], Tensor]) -> tuple[float, float]:
     results: list[Tensor] = []
     fast, slow = (seconds(lambda work=work: results.append(work().cpu())) for work in (ours, theirs))
     torch.testing.assert_close(*results, atol=TOLERANCE, rtol=0)
     print(f"{name}: {fast:.2f} s, plain {slow:.2f} s", flush=True)
-    return round(slow / fast, 2)
+    return fast, slow
 
 
-def windowed(network: Fbcrnn) -> float:
+def windowed(network: Fbcrnn) -> tuple[float, float]:
     """Five contexts. The baseline runs each window of each context from the CNN's output, as one batch."""
     clips, views, stock = 32 if DEVICE.type == "cuda" else 1, context_views(PAPER.tuning)[1:], plain(network)
     features, frames = torch.randn(clips, 500, 128, device=DEVICE), torch.full((clips,), 500, device=DEVICE)
@@ -84,37 +87,56 @@ def windowed(network: Fbcrnn) -> float:
     return compare("windowed detection", ours, theirs)
 
 
-def whole(ensemble: Ensemble, minutes: float) -> float:
-    """From samples to each window's scores. The baseline goes model by model and window by window."""
-    samples = np.random.default_rng(0).standard_normal(round(minutes * 6) * 160_000, np.float32)
+def detect(ensemble: Ensemble, audio: list[np.ndarray]) -> Tensor:
+    """From samples to events, as `Detector` does it. Returns the raw frame scores."""
+    choice = Choice(view="frames", filter=Median(seconds=0.42), mask="hard", threshold=0.6)
+    tuning = Tuning(
+        hop_seconds=ensemble.frame_seconds,
+        tag_thresholds=dict.fromkeys(CLASSES, 0),
+        tag_f1={},
+        choices={"collar_f1": dict.fromkeys(CLASSES, choice)},
+    )
+    raw = list(next(score_recordings(ensemble, [cut(audio, PAPER.audio)], ["frames", "tags"])))
+    find_events(process_chunks(raw, CLASSES, tuning, ensemble.frame_seconds), tuning.thresholds("collar_f1"))
+    return torch.from_numpy(np.hstack([part.values[0] for part in raw]))
+
+
+def whole(ensemble: Ensemble, audio: list[np.ndarray]) -> tuple[float, float]:
+    """The baseline goes model by model and window by window, and does not decode."""
     taggers, members = list(map(plain, ensemble.taggers)), list(map(plain, ensemble.members))
     front_end, frames = ensemble.front_end, torch.tensor([500], device=DEVICE)
 
-    def ours() -> Tensor:
-        return torch.from_numpy(np.stack(list(ensemble.score_audio(cut([samples], PAPER.audio), ["frames"]))))
-
-    def one(window: Window) -> Tensor:
+    def one(window: Window) -> np.ndarray:
         features = front_end.normalise(
             torch.from_numpy(front_end.extract(window.samples))[None].to(DEVICE), frames
         )
         tags = sum(tagger.predict(features, frames, None, ["tags"])["tags"][:, 0] for tagger in taggers) > -1
-        return sum(member.predict(features, frames, tags, [])["frames"] for member in members).mT / len(
-            members
-        )
+        scores = [member.predict(features, frames, tags, [])["frames"] for member in members]
+        return torch.cat(scores).mean(0).T.cpu().numpy()
 
-    next(ensemble.score_audio(cut([samples[:16_000]], PAPER.audio), ["frames"]))
-    return compare(
-        f"the paper's ensemble on {minutes:g} min",
-        ours,
-        lambda: torch.stack(list(map(one, cut([samples], PAPER.audio)))),
-    )
+    def theirs() -> Tensor:
+        stitcher = Stitcher(ensemble.frame)
+        parts = [
+            stitcher.add(window.start, len(window.samples), one(window)) for window in cut(audio, PAPER.audio)
+        ]
+        return torch.from_numpy(np.hstack([*parts, stitcher.take()]))
+
+    return compare("the paper's ensemble", lambda: detect(ensemble, audio), theirs)
 
 
 if __name__ == "__main__":
     tune_memory()
     torch.manual_seed(0)
-    length = float(sys.argv[1]) if sys.argv[1:] else 60 if DEVICE.type == "cuda" else 0.5
-    system = papers_ensemble()
+    minutes = float(sys.argv[1]) if sys.argv[1:] else 60 if DEVICE.type == "cuda" else 2
+    noise = list(np.random.default_rng(0).standard_normal((round(minutes * 6), 160_000), np.float32))
+    conditioned = [("tag_conditioned", variant, PAPER.tcsed.network) for variant in PAPER.tcsed.architectures]
+    papers, compact = ensemble_of(conditioned * 2, 8), ensemble_of([("bicrnn", None, PAPER.compact.network)])
+    for system in papers, compact:  # loads the kernels
+        detect(system, noise[: 33 if DEVICE.type == "cuda" else 1])
     with torch.no_grad():
-        speedups = {"windowed": windowed(system.taggers[0]), "ensemble": whole(system, length)}
+        times = {"windowed": windowed(papers.taggers[0]), "ensemble": whole(papers, noise)}
+        times["compact"] = seconds(lambda: detect(compact, noise)), times["ensemble"][0]
+    for name in "ensemble", "compact":
+        print(f"{name} on {len(noise) / 6:g} min: {10 * len(noise) / times[name][0]:,.1f} times real time")
+    speedups = {name: round(slow / fast, 2) for name, (fast, slow) in times.items()}
     print(json.dumps({"device": DEVICE.type, "speedups": speedups}))

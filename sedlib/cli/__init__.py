@@ -12,6 +12,7 @@ from sedlib.cli.review import plot, snippets
 from sedlib.cli.run import run
 from sedlib.cli.synthesize import synthesize
 from sedlib.errors import without_traceback
+from sedlib.threads import spin_briefly
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -35,5 +36,6 @@ app.command()(export_scores)
 
 
 def main() -> None:
+    spin_briefly()
     with without_traceback():
         app()

@@ -40,7 +40,12 @@ class NormReluPool(nn.Module):
             return cpu_norm.NormReluPool.apply(
                 x, frames, self.weight, self.bias, mean, inverse_std, self.pool, self.relu
             )
-        y = (x - mean) * (inverse_std * self.weight) + self.bias
+        if self.training:
+            y = (x - mean) * (inverse_std * self.weight) + self.bias
+        else:  # one pass in the input's precision, as inference is not compiled
+            y = F.batch_norm(x.permute(0, 3, 1, 2), mean, variance, self.weight, self.bias).permute(
+                0, 2, 3, 1
+            )
         if self.pool > 1:
             y = y[:, :, : y.shape[2] // self.pool * self.pool].unflatten(2, (-1, self.pool)).amax(3)
         return ((y.relu() if self.relu else y) * valid(frames, x.shape[1])[..., None, None]).to(x.dtype)

@@ -61,6 +61,12 @@ class Stage:
         names = (name for name, share in sorted(self.method.shares.items()) if share.kind != "strong")
         return [layout.soft_labels(self.teacher, name) for name in names] if self.teacher else []
 
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.taught) or any(
+            table != layout.true_labels(name) for name, table in self.labels.items()
+        )
+
     def packs(self, gpus: int, size: int | None = None) -> list[tuple[str, ...]]:
         """One member a job on CPUs; else few enough that every GPU has work, and at most four."""
         size = size or (min(4, -(-len(self.members) * self.abreast // gpus)) if gpus else 1)

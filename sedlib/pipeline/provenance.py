@@ -1,10 +1,11 @@
 """What went into a system, as its report tells it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from sedlib.pipeline import layout
-from sedlib.pipeline.parts import System
+from sedlib.pipeline.parts import Stage, System
 from sedlib.pipeline.plan import Plan
 
 
@@ -26,13 +27,11 @@ class Provenance:
 
     @cached_property
     def sets(self) -> list[str]:
-        trained_on = sorted({name for name, _ in self.labels(self.members)})
+        trained_on = sorted({name for stage in self.stages(self.members) for name in stage.labels})
         return list(dict.fromkeys([*trained_on, self.system.tunes_on, *self.plan.reported]))
 
-    def labels(self, members: list[str] | tuple[str, ...]) -> list[tuple[str, str]]:
-        """Each training set of these members, with its table of true or pseudo labels."""
-        stages = [stage for stage in self.plan.stages.values() if set(stage.files) & set(members)]
-        return [pair for stage in stages for pair in stage.labels.items()]
+    def stages(self, members: Sequence[str]) -> list[Stage]:
+        return [stage for stage in self.plan.stages.values() if set(stage.files) & set(members)]
 
     def inputs(self) -> dict[str, list[str]]:
         published = layout.as_published(self.system.name)
@@ -50,9 +49,7 @@ class Provenance:
             {
                 "name": one.name,
                 "networks": len(one.members),
-                "pseudo_labels": any(
-                    table != layout.true_labels(name) for name, table in self.labels(one.members)
-                ),
+                "pseudo_labels": any(stage.is_taught for stage in self.stages(one.members)),
             }
             for one in self.rounds
         ]

@@ -21,6 +21,7 @@ from sedlib.pipeline.devices import visible_gpus
 from sedlib.pipeline.job import DATA_VARIABLE
 from sedlib.pipeline.plan import Plan
 from sedlib.pipeline.recovery import JOB_MARK, sign_of_life
+from sedlib.threads import spin_briefly
 
 CONFIG_VARIABLE = "SEDLIB_CONFIG"
 CLUSTER_GPUS, CLUSTER_THREADS = 4, 8
@@ -60,6 +61,7 @@ class Run:
         # By default compiled GPU code goes to a temporary folder, which a cluster's jobs do not share.
         for variable, folder in {"TORCHINDUCTOR_CACHE_DIR": "inductor", "TRITON_CACHE_DIR": "triton"}.items():
             os.environ.setdefault(variable, str(layout.STATE.absolute() / "compiled" / folder))
+        spin_briefly()
         if not self.gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if layout.PACKAGE.parent == layout.WORKFLOW:  # a checkout, which need not be installed
