@@ -1,6 +1,7 @@
 """A frozen pretrained encoder from `transformers`: audio to embeddings on a regular grid."""
 
 import math
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,8 +62,7 @@ class Encoder(Network):
         audio = audio if rate == self.rate else soxr.resample(audio, self.rate, rate)
         values, centres, start = [], [], 0
         for piece in np.array_split(audio, max(1, -(-len(audio) // self.longest))):
-            with reduced_precision(self.model.device):
-                tokens = self.tokens(np.pad(piece, (0, max(0, rate // 10 - len(piece)))))
+            tokens = self.tokens(np.pad(piece, (0, max(0, rate // 10 - len(piece)))))
             count = min(len(tokens.values), max(1, math.ceil((len(piece) - tokens.first) / tokens.hop)))
             values.append(tokens.values[:count].float().cpu())
             centres.append(start + tokens.first + tokens.hop * torch.arange(count, dtype=torch.float64))
@@ -75,7 +75,9 @@ class Encoder(Network):
     def run(self, audio: np.ndarray, **options: Any) -> Tensor:
         inputs = self.extractor(audio, sampling_rate=self.extractor.sampling_rate, **options)
         values = torch.from_numpy(np.asarray(inputs[self.extractor.model_input_names[0]], np.float32))
-        return self.model(values.to(self.model.device)).last_hidden_state[0]
+        device = self.model.device  # on a CPU it keeps float32, and so gives the published model's own output
+        with reduced_precision(device) if device.type == "cuda" else nullcontext():
+            return self.model(values.to(device)).last_hidden_state[0]
 
 
 def regrid(values: Tensor, centres: Tensor, steps: int) -> Tensor:

@@ -26,6 +26,7 @@ NOT_WALKED = {"preset", "data"}
 NO_EFFECT = {"compute.cluster", "compute.gpus", "compute.pack", "cnn14.url"}
 ONE_VALID_VALUE = {f"{system}.augmentation.longest_mixture" for system in SYSTEMS}
 OTHER_VALUES = {
+    **{f"{system}.quotas": {"weak": 2} for system in OURS},
     "cnn14.weights": "elsewhere.pth",
     "encoder.feeds": ["baseline"],
     "tcsed.architectures": ["cnn"],
