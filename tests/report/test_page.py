@@ -59,7 +59,7 @@ class Page(HTMLParser):
 
 def tuning_of(classes, value, criteria=("collar_f1", "psds1", "psds2")):
     choice = Choice(view="context_0.4", filter=Median(seconds=0.3), mask="hard", threshold=0.45, value=value)
-    boxed = Choice(view="frames", filter=Sebb(seconds=0.4, ratio=1.5), mask="soft")
+    boxed = Choice(view="frames", filter=Sebb(seconds=0.4, ratio=1.5), mask="soft", value=value)
     return Tuning(
         hop_seconds=0.1,
         tag_thresholds=dict.fromkeys(classes, 0.25),
