@@ -27,6 +27,7 @@ class BiCrnn(Network):
             self.stride * self.patch_bands * (1 + self.contrast),
             -(-blueprint.bands // self.patch_bands),
         )
+        self.channels = widths[0]
         self.fine = Cnn2d(planes, bands, widths[:1], pools[:1])
         self.coarse = Cnn2d(widths[0], self.fine.width // widths[0], widths[1:], pools[1:])
         self.dropout = Dropout(sizes.dropout)
@@ -41,7 +42,7 @@ class BiCrnn(Network):
         """Logits (clips, frames / stride, classes)."""
         length = (features.shape[1] + self.stride - 1) // self.stride
         x, frames = self.patches(features, frames), (frames + self.stride - 1) // self.stride
-        x = self.fine(x, frames).unflatten(2, (-1, self.fine.convs[0].out_channels))
+        x = self.fine(x, frames).unflatten(2, (-1, self.channels))
         x, frames = torch.add(*x.unflatten(1, (-1, 2)).unbind(2)), (frames + 1) // 2
         x = self.norm(self.project(self.dropout(self.coarse(x, frames)))[:, :, None], frames)[:, :, 0]
         x = self.dropout(self.gru(self.fusion(x, frames, embeddings), frames))
