@@ -15,6 +15,8 @@ class SpectralAugmentation(CommonAugmentation):
     time_mask_seconds: NonNegativeFloat = 0
     stretch: float = Field(1.5, ge=1, le=4)
     """The largest factor by which a clip is sped up or slowed down."""
+    splicing: float = Field(0.5, ge=0, le=1)
+    """The probability that another clip follows a clip's end, in place of its own start."""
     equaliser_db: float = Field(9, ge=0, le=60)
     reverb_seconds: NonNegativeFloat = 0.6
     """The longest time in which an echo falls by 60 dB."""

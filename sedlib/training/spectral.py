@@ -12,7 +12,7 @@ from torch import Tensor
 from sedlib.config.best import SpectralAugmentation
 from sedlib.features import FrontEnd, valid
 from sedlib.training.augment import BUCKETS, NOTHING, Batch, draw_masks, unmasked
-from sedlib.training.clips import UNKNOWN, UNLABELLED, Pool
+from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
 from sedlib.training.sampler import Sampler
 
 PER_DECIBEL = math.log(10) / 10  # of ln(power)
@@ -28,6 +28,7 @@ class SpectralDraw(NamedTuple):
     labels: Tensor  # (clips, frames, classes)
     frames: Tensor  # (clips,)
     timing: Tensor  # (2, clips): the first frame and the speed
+    sequels: Tensor  # (clips,) the clip that is read once this one ends
     levels: Tensor  # (clips, EQUALISER_POINTS) in ln(power)
     rooms: Tensor  # (2, clips): the echo's strength, and its decay in a frame
     warps: Tensor  # (clips,)
@@ -49,6 +50,9 @@ class SpectralAugmenter:
         """`span` is the number of frames to an embedding."""
         self.pool, self.sampler, self.front_end = pool, sampler, front_end
         self.settings, self.span = settings, span
+        self.timed = bool(
+            pool.taught or (pool.kind == STRONG).all()
+        )  # a tag may not hold for part of its clip
         self.lengths = np.ceil(np.linspace(0, pool.windows.lengths.max(), 2 * BUCKETS + 1)[1:]).astype(int)
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[SpectralDraw, int]:
@@ -66,6 +70,7 @@ class SpectralAugmenter:
         def floats(*rows: np.ndarray) -> Tensor:
             return torch.from_numpy(np.stack(rows) if len(rows) > 1 else rows[0]).float()
 
+        spliced = rng.random(count) < settings.splicing if self.timed else 0
         equaliser = spread(settings.equaliser_db * PER_DECIBEL, EQUALISER_POINTS)
         hop = self.front_end.hop / self.front_end.rate
         reverberation = np.maximum(settings.reverb_seconds * rng.uniform(1 / 6, 1, count), 1e-9)
@@ -74,6 +79,7 @@ class SpectralAugmenter:
             labels=labels,
             frames=torch.from_numpy(frames),
             timing=floats(rng.random(count) * frames, np.exp(spread(math.log(settings.stretch)))),
+            sequels=torch.from_numpy((np.arange(count) + spliced) % count),
             levels=floats(spread(2 * math.log(settings.gain), 1) + equaliser),
             rooms=floats(rng.uniform(0, LOUDEST_ECHO, count), 1e-6 ** (hop / reverberation)),
             warps=floats(np.exp(spread(math.log(settings.warp_limit)))),
@@ -86,11 +92,14 @@ class SpectralAugmenter:
     def apply(self, draw: SpectralDraw, length: int) -> Batch:
         front_end, size, (first, speed) = self.front_end, len(draw.noise), draw.timing[..., None]
         steps = torch.arange(length, device=first.device)
-        source = (first + speed * steps).long() % draw.frames[:, None]  # each clip is read as a loop
+        place, own = (first + speed * steps).long(), torch.arange(len(first), device=first.device)[:, None]
+        ended = place >= draw.frames[:, None]
+        clip = torch.where(ended, draw.sequels[:, None], own)
+        source = (place - ended * draw.frames[:, None]) % draw.frames[clip]
         inside = valid(draw.frames, length)[..., None]
 
         curves = F.interpolate(draw.levels[:, None], front_end.bands, mode="linear", align_corners=True)
-        power = (pick(draw.log_mel, source) + curves).exp_().mul_(inside)
+        power = (pick(draw.log_mel, clip, source) + curves).exp_().mul_(inside)
         if self.settings.reverb_seconds:
             power = reverberate(power, *draw.rooms[..., None, None])
         power = join(power @ warping(draw.warps, front_end.bands), size, torch.add)
@@ -103,13 +112,16 @@ class SpectralAugmenter:
         if self.settings.noise:
             features.addcmul_((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
 
-        labels, taught, embeddings = pick(draw.labels, source) * inside, None, None
+        labels, taught, embeddings = pick(draw.labels, clip, source) * inside, None, None
         if self.pool.taught:
-            taught = join(pick(draw.taught, source).float() * (labels == UNKNOWN), size, torch.maximum)
+            rows = source.clamp(max=draw.taught.shape[1] - 1)  # longer clips have true labels
+            taught = join(pick(draw.taught, clip, rows).float() * (labels == UNKNOWN), size, torch.maximum)
         if self.pool.embeddings:
             at = ((torch.arange(math.ceil(length / self.span), device=first.device) + 0.5) * self.span).long()
             at = at.clamp(max=length - 1)
-            parts = pick(draw.embeddings, (source[:, at] / self.span).long()).float() * inside[:, at]
+            parts = (
+                pick(draw.embeddings, clip[:, at], (source[:, at] / self.span).long()).float() * inside[:, at]
+            )
             counts = join(inside[:, at].float(), size, torch.add).clamp(min=1)
             embeddings = join(parts, size, torch.add) / counts * times[:, at, None]
         return Batch(
@@ -117,10 +129,9 @@ class SpectralAugmenter:
         )
 
 
-def pick(x: Tensor, source: Tensor) -> Tensor:
-    """The rows `source` (clips, steps) of each clip in (clips, rows, width)."""
-    rows = source + x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
-    return x.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, source.shape)
+def pick(x: Tensor, clips: Tensor, rows: Tensor) -> Tensor:
+    """x[clips, rows] of (clips, rows, width), which is faster this way."""
+    return x.flatten(0, 1).index_select(0, (clips * x.shape[1] + rows).flatten()).unflatten(0, rows.shape)
 
 
 def join(x: Tensor, size: int, operation: Callable[[Tensor, Tensor], Tensor]) -> Tensor:

@@ -82,12 +82,22 @@ def test_a_teacher_speaks_only_where_labels_are_unknown(features, tmp_path, kind
     labels = {name: Clip(untimed=clip.tags) if kind == "weak" else Clip() for name, clip in CLIPS.items()}
     store = Store(tmp_path / "t.h5")
     sets = [TrainingSet(features, labels, kind=kind, taught=store, embeddings=store)]
-    settings = task(embedding_seconds=0.02, augmentation=SpectralAugmentation(**OFF, superposition=0))
+    settings = task(
+        embedding_seconds=0.02, augmentation=SpectralAugmentation(**OFF, superposition=0, splicing=0)
+    )
     (member,) = build_members([settings], SIGNATURE, sets, HeldOut(features, CLIPS), CPU)
     for batch in batches(member):
         assert ((batch.taught == 0.75) != heard(batch)).sum() < 0.15 * heard(batch).sum()
         assert torch.equal(batch.taught == 0.75, batch.embeddings == 0.75)
         assert (batch.taught.amax(1) > 0).sum(1).tolist() == [1 if kind == "weak" else 2] * 6
+
+
+@pytest.mark.parametrize("kind", ["strong", "weak"])
+def test_splicing_joins_clips_only_if_their_labels_have_times(features, kind):
+    settings = task(augmentation=SpectralAugmentation(**OFF, superposition=0, splicing=1))
+    sets = [TrainingSet(features, CLIPS, kind=kind)]
+    (member,) = build_members([settings], SIGNATURE, sets, HeldOut(features, CLIPS), CPU)
+    assert any(heard(batch).any(1).all(1).any() for batch in batches(member)) == (kind == "strong")
 
 
 def test_an_echo_decays_for_eight_frames():
