@@ -19,7 +19,6 @@ localrules:
     check_labels,
     classes,
     cnn14,
-    demo_sounds,
     detector,
     encoder,
     metrics,

@@ -16,6 +16,7 @@ for batch, names in {"demo_sounds": PLAN.sets.keys() - PLAN.extras, "extra_sound
                 truths=[str(PLAN.truths[name]) for name in sounds.clips if name in PLAN.truths],
             log:
                 f"results/logs/{batch}.log",
+            localrule: True
             conda:
                 ENVIRONMENT
             params:

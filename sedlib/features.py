@@ -38,10 +38,12 @@ class Statistics(Section):
 
     @classmethod
     def of(cls, stores: Sequence[Store]) -> "Statistics":
+        """Digital silence is left out, as its logarithm lies far below all sound."""
         frames, total, squares = 0, np.zeros(1), np.zeros(1)
+        all_silent = not any(store.index.peak.any() for store in stores)
         for store in stores:
-            for window in store:
-                x = torch.from_numpy(window).double()
+            for window in np.flatnonzero((store.index.peak > 0) | all_silent).tolist():
+                x = torch.from_numpy(store[window]).double()
                 frames, total, squares = (
                     frames + len(x),
                     total + x.sum(0).numpy(),
@@ -99,8 +101,9 @@ class FrontEnd(nn.Module):
         after = margin - before + -samples % self.hop
         mirrors = self.settings.centred and samples > max(before, after)
         audio = F.pad(audio, (before, max(0, after)), "reflect" if mirrors else "constant")
-        windows = audio.unfold(1, self.window, self.hop)[:, : -(-samples // self.hop)]
-        spectrum = torch.fft.rfft(windows * self.taper, self.fft)
+        spare = 0, self.fft - self.window  # tapered to zero, which saves the transform a padded copy
+        windows = F.pad(audio, spare).unfold(1, self.fft, self.hop)[:, : -(-samples // self.hop)]
+        spectrum = torch.fft.rfft(windows * F.pad(self.taper, spare))
         power = torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
         bank = self.bank if edges is None else self.filters(edges)
         return (power.sqrt_() if self.settings.magnitude else power) @ bank

@@ -48,6 +48,8 @@ class MemberCard(Section):
     signature: Signature
     blueprint: Blueprint
     history: tuple[Checkpoint, ...]
+    kept_start: bool = False
+    """Whether it has the weights that it started from, as no checkpoint did better."""
 
 
 def save_weights(path: Path, kind: str, description: BaseModel, tensors: Mapping[str, Tensor]) -> None:

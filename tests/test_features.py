@@ -62,3 +62,12 @@ def test_faint_calls_and_loud_noise_are_not_blank():
     noise, time = np.random.default_rng(0).standard_normal(160_000), np.arange(160_000) / 16_000
     assert not is_blank(1e-4 * (noise + np.sin(2 * np.pi * 2000 * time) * (abs(time - 4) < 0.2)))
     assert not is_blank(0.1 * noise)
+
+
+def test_digital_silence_leaves_the_statistics_alone(tmp_path):
+    sound = {"a": np.random.default_rng(0).standard_normal(3000, np.float32)}
+    alone, with_silence = (
+        Statistics.of([feature_store(tmp_path / f"f{n}.h5", audio_store(tmp_path / f"a{n}.h5", recordings))])
+        for n, recordings in enumerate([sound, sound | {"b": np.zeros(3000, np.float32)}])
+    )
+    assert alone == with_silence

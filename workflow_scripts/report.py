@@ -10,7 +10,7 @@ from sedlib.pipeline.job import run
 from sedlib.pipeline.parts import SetInfo
 from sedlib.report.page import Report, as_published
 from sedlib.report.sets import ScoredSet, UsedSet
-from sedlib.report.training import Round, read_stages
+from sedlib.report.training import Round, discarded_trainings, read_stages
 
 
 def main(
@@ -51,7 +51,11 @@ def main(
         system=system,
         preset=preset,
         seed=seed,
-        notes=[*notes, *(as_published(json.loads(path.read_bytes())) for path in published)],
+        notes=[
+            *notes,
+            *discarded_trainings(members),
+            *(as_published(json.loads(path.read_bytes())) for path in published),
+        ],
         audio=audio_settings,
         features=feature_settings,
         networks=networks,

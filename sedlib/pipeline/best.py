@@ -24,12 +24,17 @@ def add_to(plan: "Plan") -> None:
         taught = stage(plan, "best", number, config.best.members, last)
         last = plan.add_stage(replace(taught, pretrained=last.members), fed)
         rounds.append(last.name)
-    plan.add_system(replace(fed, members=last.members, rounds=tuple(rounds), scores_of=last.name))
+    plan.add_system(replace(fed, members=last.members, rounds=tuple(rounds[:-1]), scores_of=last.name))
 
     alike = config.compact.network == config.best.network and not embedded
     student = replace(stage(plan, "compact", "", 1, last), pretrained=last.members[:1] if alike else ())
     plan.stages[student.name] = student
-    plan.add_system(replace(like, name="compact", members=student.files, rounds=tuple(rounds)))
+    compact = replace(like, name="compact", members=student.files)
+    if not student.taught:
+        compact = replace(
+            compact, notes=("All training labels are strong, so it learns from them and from no teacher.",)
+        )
+    plan.add_system(replace(compact, rounds=tuple(rounds)) if student.taught or alike else compact)
 
 
 def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: System | None = None) -> Stage:

@@ -21,8 +21,8 @@ def add_to(plan: "Plan") -> None:
         add_tag_conditioned(plan, stages[-2:], rounds)
     else:
         plan.notes.append(
-            "Validation has no event times. So there are no pseudo boundaries and no tag-conditioned "
-            "networks, results/tcsed_ensemble is the FBCRNN ensemble, and only tagging is tuned and scored."
+            "Validation has no event times. So only tagging is tuned and scored. The first paper's method gets "
+            "no pseudo boundaries and no tag-conditioned networks: results/tcsed_ensemble is its FBCRNN ensemble."
         )
         plan.add_system(replace(fbcrnns, name="tcsed_ensemble"))
 
@@ -84,7 +84,9 @@ def add_fbcrnns(plan: "Plan") -> list[Stage]:
     stages = [add("fbcrnn0", settings.members[0], truth)]
     add("fbcrnn0_no_sll", settings.members[-1], truth, strong_label_loss=False)
     if not (untimed if timed else unlabelled):
-        plan.notes.append("There is nothing to pseudo-label, so self-training drops out.")
+        plan.notes.append(
+            "The first paper's FBCRNNs have nothing to pseudo-label, so their self-training drops out."
+        )
         return stages
     for iteration, members in enumerate(settings.members[1:], 1):
         stages.append(

@@ -32,13 +32,28 @@ class Stage:
         return sum(history[-1]["seconds"] for history in self.histories.values())
 
 
+def card_of(member: Path) -> dict:
+    """Reads only the file's header, which needs no torch."""
+    with safe_open(member, "numpy") as file:
+        return json.loads(file.metadata()["about"])
+
+
+def discarded_trainings(members: Iterable[Path]) -> list[str]:
+    """A note on them, if there are any."""
+    names = ", ".join(
+        f"{path.parent.name}/{path.stem}" for path in members if card_of(path).get("kept_start")
+    )
+    return [f"Training did not improve validation for {names}, so the earlier weights were kept."] * bool(
+        names
+    )
+
+
 def read_stages(members: Iterable[Path]) -> list[Stage]:
-    """Reads only the files' headers, which needs no torch. A member's folder is its stage."""
+    """A member's folder is its stage."""
     stages: dict[str, dict[str, History]] = {}
     for path in members:
-        with safe_open(path, "numpy") as file:
-            if history := json.loads(file.metadata()["about"])["history"]:
-                stages.setdefault(path.parent.name, {})[path.stem] = history
+        if history := card_of(path)["history"]:
+            stages.setdefault(path.parent.name, {})[path.stem] = history
     return [Stage(name, histories) for name, histories in stages.items()]
 
 

@@ -187,7 +187,7 @@ def superpose(draw: Draw, length: int, hop: int, fade: int) -> tuple[Tensor, Ten
     """Scale, shift and add each example's clips. Returns the audio, the united labels and the frames."""
     ends = draw.shifts * hop + draw.samples
     room = -(-max(draw.audio.shape[2], fade) // hop) * hop
-    audio = F.pad(draw.audio, (0, room - draw.audio.shape[2])) * draw.gains[..., None]
+    audio = F.pad(draw.audio, (0, room - draw.audio.shape[2])).float().mul_(draw.gains[..., None])
     steps = torch.arange(fade, device=audio.device)
     ramp = 0.5 - 0.5 * torch.cos(torch.pi * (steps + 0.5) / fade)
     audio[..., :fade] *= torch.where((draw.shifts > 0)[..., None], ramp, 1)

@@ -74,6 +74,10 @@ class Member(nn.Module):
     def finished(self) -> bool:
         return self.step >= self.task.recipe.steps
 
+    @property
+    def kept_start(self) -> bool:
+        return all(checkpoint.validation < self.to_beat for checkpoint in self.history)
+
     def random(self, step: int) -> np.random.Generator:
         return np.random.default_rng([self.task.seed, zlib.crc32(self.task.name.encode()), step])
 
@@ -137,5 +141,10 @@ class Member(nn.Module):
         self.step, self.seconds, self.history = position.step, position.seconds, list(position.history)
 
     def save_best(self, path: Path, signature: Signature) -> None:
-        card = MemberCard(signature=signature, blueprint=self.task.blueprint, history=tuple(self.history))
+        card = MemberCard(
+            signature=signature,
+            blueprint=self.task.blueprint,
+            history=tuple(self.history),
+            kept_start=self.kept_start,
+        )
         save_weights(path, "member", card, self.best.state_dict())

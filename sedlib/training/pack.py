@@ -123,7 +123,7 @@ def finish(member: Member, seat: Seat, signature: Signature) -> None:
         f"{seat.task.name}: best validation F1 of {member.objective.view} {best.validation:.3f} "
         f"at step {best.step:,}; took {member.elapsed():.0f} s"
     )
-    if best.validation < member.to_beat:
+    if member.kept_start:
         say(f"{seat.task.name}: keeps the weights that it started from, which reach {member.to_beat:.3f}")
 
 

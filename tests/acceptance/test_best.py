@@ -62,8 +62,12 @@ def test_the_recipe_beats_the_baseline_on_short_dense_events(tmp_path):
     project, scores = Project(tmp_path).configure(DENSE), {}
     project.run(*(f"results/features/{name}/statistics.json" for name in ("default", "baseline")))
     for system in "best", "baseline":
-        took = seconds_for(project, f"results/{system}/eval/metrics.json", "--cores", "1")
+        start = os.times().children_user
+        project.run(f"results/{system}/eval/metrics.json", "--cores", "1")
+        took = os.times().children_user - start
         scores[system] = json.loads((tmp_path / f"results/{system}/eval/metrics.json").read_text())
-        print(system, f"{took:.0f} s", *(f"{name} {scores[system][name]:.3f}" for name in METRICS))
+        print(
+            system, f"{took:.0f} s of CPU time", *(f"{name} {scores[system][name]:.3f}" for name in METRICS)
+        )
     for name in METRICS:
         assert scores["best"][name] > scores["baseline"][name], name

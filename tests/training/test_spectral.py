@@ -12,6 +12,7 @@ from sedlib.config.best import SpectralAugmentation, SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
+from sedlib.report.training import discarded_trainings
 from sedlib.training.augment import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
 from sedlib.training.objectives.soft_frames import SoftFrames, edges
@@ -100,6 +101,18 @@ def test_splicing_joins_clips_only_if_their_labels_have_times(features, kind):
     assert any(heard(batch).any(1).all(1).any() for batch in batches(member)) == (kind == "strong")
 
 
+def test_taught_clips_may_be_shorter_than_labelled_ones(features, tmp_path):
+    short = feature_store(tmp_path / "s.h5", audio_store(tmp_path / "sa.h5", {"c": render(Clip(), 0.3)}))
+    write_features(tmp_path / "t.h5", [np.full((15, 2), 0.25, np.float16)], short.index)
+    taught = TrainingSet(short, {"c": Clip()}, kind="unlabelled", taught=Store(tmp_path / "t.h5"))
+    (member,) = build_members(
+        [task()], SIGNATURE, [TrainingSet(features, CLIPS), taught], HeldOut(features, CLIPS), CPU
+    )
+    for batch in batches(member):
+        assert (batch.taught[batch.labels == UNKNOWN] == 0.25).all()
+        assert not batch.taught[batch.labels == ABSENT].any()
+
+
 def test_an_echo_decays_for_eight_frames():
     click = torch.eye(12)[1].view(1, 12, 1)
     echo = reverberate(click, torch.tensor(0.4), torch.tensor(0.5)).flatten()
@@ -180,6 +193,7 @@ def test_a_round_is_kept_only_if_it_improves_validation(features, tmp_path, monk
     monkeypatch.setattr(Validation, "__call__", lambda *_: next(figures))
     train_pack([seat], SIGNATURE, [TrainingSet(features, CLIPS)], HeldOut(features, CLIPS), CPU, [start])
     weights = load_weights(seat.weights, "member", MemberCard)[1]
+    assert bool(discarded_trainings([seat.weights])) == kept
     assert all(torch.equal(weights[name], start[name]) for name in start) == kept
 
 
