@@ -21,8 +21,9 @@ def add_to(plan: "Plan") -> None:
         add_tag_conditioned(plan, stages[-2:], rounds)
     else:
         plan.notes.append(
-            "Validation has no event times. So only tagging is tuned and scored. The first paper's method gets "
-            "no pseudo boundaries and no tag-conditioned networks: results/tcsed_ensemble is its FBCRNN ensemble."
+            "Validation has no event times. So only tagging is tuned and scored. The first paper "
+            "gets no pseudo boundaries and no tag-conditioned networks, and results/tcsed_ensemble is its "
+            "FBCRNN ensemble."
         )
         plan.add_system(replace(fbcrnns, name="tcsed_ensemble"))
 
