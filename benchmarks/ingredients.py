@@ -14,6 +14,7 @@ from sedlib.config.load import merge
 METRICS = "psds1", "psds2", "collar_f1"
 SMALL = {"conv2d": [16, 32, 48, 64], "projection": 128, "gru": 64}
 SHORT = {"best": {"members": 2, "steps": 2400, "validations": 1, "network": SMALL}}
+UNSPLICED = {"best": {"augmentation": {"splicing": 0}}}
 WITHOUT = {
     "cSEBB": {"tuning": {"csebb": False}},
     "edge weights": {"best": {"edge_weight": 0}},
@@ -47,5 +48,10 @@ if __name__ == "__main__":
         row(folder, f"without {name}", ["best0-0", "best0-1"], setting)
     row(folder, "twice the steps", ["best0-0", "best0-1"], {"best": {"steps": 4800, "fewest_steps": 4800}})
     for number in 1, 2:
-        row(folder, f"after round {number} of self-training", [f"best{number}-0", f"best{number}-1"], {})
-    row(folder, "both networks of round 2 together", ["best2"], {})
+        row(
+            folder,
+            f"after round {number} of self-training",
+            [f"best{number}-0", f"best{number}-1"],
+            UNSPLICED,
+        )
+    row(folder, "both networks of round 2 together", ["best2"], UNSPLICED)

@@ -58,7 +58,7 @@ def test_a_short_run_on_a_gpu(tmp_path):
 
 
 def test_the_recipe_beats_the_baseline_on_short_dense_events(tmp_path):
-    """The steps give the baseline at least as much time, on one core."""
+    """The steps give the baseline about as much time, on one core."""
     project, scores = Project(tmp_path).configure(DENSE), {}
     project.run(*(f"results/features/{name}/statistics.json" for name in ("default", "baseline")))
     for system in "best", "baseline":
