@@ -15,6 +15,7 @@ import torch
 from job_graph import Job
 from made_up import make_scores, make_truth
 from plain import DEVICE, seconds
+from training import first_steps
 
 from sedlib.config.load import PRESETS, load_config
 from sedlib.data.records import Clip, Event
@@ -200,11 +201,7 @@ def train_briefly(sample: Measured, stage: Stage, pack: list[str]) -> dict[str, 
     tasks = [task_of(stage.name, name, 0, stage.method, signature) for name in pack]
     members = build_members(tasks, signature, sets, HeldOut(sample.features, LABELS), DEVICE)
 
-    def train() -> None:
-        for step in range(STEPS):
-            for member in members:
-                member.step = step
-                member.advance()
+    train = partial(first_steps, members, STEPS)
 
     def validate() -> None:
         for member in members:

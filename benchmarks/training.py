@@ -11,6 +11,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import json
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -72,6 +73,14 @@ def batch_of(member: Member, step: int) -> Batch:
     return member.augmenter.apply(type(draw)(*(tensor.to(DEVICE) for tensor in draw)), length)
 
 
+def first_steps(pack: list[Member], steps: int) -> None:
+    """Every call draws the same batches."""
+    for step in range(steps):
+        for member in pack:
+            member.step = step
+            member.advance()
+
+
 def measure(case: str, pack: list[Member]) -> float:
     first, baseline = pack[0], plain(pack[0].objective)
     optimiser = torch.optim.Adam([weight for weight in baseline.parameters() if weight.requires_grad], 1e-5)
@@ -82,11 +91,7 @@ def measure(case: str, pack: list[Member]) -> float:
         with reduced_precision(DEVICE):
             np.testing.assert_allclose(first.objective(unpadded).item(), expected, rtol=0.03)
 
-    def ours() -> None:
-        for step in range(STEPS):
-            for member in pack:
-                member.step = step
-                member.advance()
+    ours = partial(first_steps, pack, STEPS)
 
     def theirs() -> None:
         for batch in batches:

@@ -53,9 +53,7 @@ def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: Syst
             "edge_weight": settings.edge_weight,
             "view": "frames" if plan.validation.kind == "strong" else "tags",
         },
-        recipe=SpectralRecipe(
-            **{name: value for name, value in settings if name in SpectralRecipe.model_fields}
-        ),
+        recipe=plan.recipe(settings, SpectralRecipe),
         shares=shares,
         embedding_seconds=plan.embedding_seconds(key),
     )

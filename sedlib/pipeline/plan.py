@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from sedlib.config.best import SpectralRecipe
 from sedlib.config.data import SetSettings
 from sedlib.config.method import Share
 from sedlib.config.settings import Config
-from sedlib.config.training import Recipe, SetShares, Training
+from sedlib.config.training import Loop, Recipe, SetShares
 from sedlib.data.corpus import resolve_sets
 from sedlib.data.dataset import Dataset
 from sedlib.data.demo import demo_data
@@ -106,8 +107,8 @@ class Plan:
         return shares
 
     @staticmethod
-    def recipe(settings: Training) -> Recipe:
-        return Recipe(**{key: value for key, value in settings if key in Recipe.model_fields})
+    def recipe(settings: Loop, kind: type[Recipe | SpectralRecipe] = Recipe) -> Recipe | SpectralRecipe:
+        return kind(**{key: value for key, value in settings if key in kind.model_fields})
 
     def add_system(self, system: System) -> System:
         self.systems[system.name] = system

@@ -58,18 +58,17 @@ def build_members(
             if rows and rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
                 rows.move_to(device)
     shape = tasks[0].blueprint.embeddings
+    span = shape.span if shape else 1
     sampler = Sampler(
         pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
     )
     augmenter: Augmenter | SpectralAugmenter
     if isinstance(recipe, SpectralRecipe):
-        augmenter = SpectralAugmenter(
-            pool, sampler, front_end, recipe.augmentation, shape.span if shape else 1
-        )
+        augmenter = SpectralAugmenter(pool, sampler, front_end, recipe.augmentation, span)
     else:
         parts = [recipe.composition.get(kind, 0) for kind in KINDS]
         drawn = KindSampler(pool.kind, parts, recipe.batch_size) if recipe.composition else sampler
-        augmenter = Augmenter(pool, drawn, front_end, recipe, shape.span if shape else 1)
+        augmenter = Augmenter(pool, drawn, front_end, recipe, span)
     validation = Validation(held_out, painter, front_end)
     return [
         Member(task, augmenter, validation, pretrained[task.number % len(pretrained)] if pretrained else {})
