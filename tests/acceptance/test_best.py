@@ -21,7 +21,7 @@ DENSE = {
         "clips": {"synthetic": 200, "weak": 80, "unlabelled": 400, "validation": 100, "eval": 100},
     },
     "best": {"members": 1, "steps": 1000},
-    "baseline": {"steps": 1100, "selects_on": "real"},
+    "baseline": {"steps": 1300, "selects_on": "real"},
 }
 
 
