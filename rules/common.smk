@@ -5,17 +5,21 @@ import json
 import re
 from pathlib import Path
 
+from snakemake.common.configfile import load_configfile
 from snakemake.settings.types import DeploymentMethod
 
+from sedlib.config.overrides import Overrides
 from sedlib.data.fingerprints import digests
 from sedlib.errors import without_traceback
 from sedlib.pipeline import layout
 from sedlib.pipeline.calls import command, files, spec
 from sedlib.pipeline.run import Run, has_official_extra
 
+SOURCES = {str(path): load_configfile(path) for path in workflow.overwrite_configfiles if path.is_file()}
+
 with without_traceback():
     RUN = Run(
-        config,
+        Overrides(config, SOURCES | {"--config": workflow.config_settings.config}),
         cores=workflow.global_resources.get("_cores").value,
         gpus=workflow.global_resources.get("gpu").value,
         in_job=workflow.remote_exec,
@@ -64,11 +68,6 @@ def uses_band_statistics(wildcards):
 
 def content_of(paths):
     return sorted(digests([path for path in paths if path.is_file()], layout.DIGESTS).values())
-
-
-def encoder_identity():
-    folder = Path(CONFIG.encoder.name).expanduser()
-    return content_of(folder.iterdir()) if folder.is_dir() else CONFIG.encoder.name
 
 
 def files_and(**places):

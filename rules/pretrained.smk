@@ -1,8 +1,20 @@
 # Pretrained networks and their embeddings. Files count by their content, so moving them reruns nothing.
 
+from functools import cache
 from pathlib import Path
 
+from sedlib.pretrained.hub import find_origin
+
 CHECKPOINT = CONFIG.cnn14.weights.expanduser() if isinstance(CONFIG.cnn14.weights, Path) else None
+
+
+@cache
+def encoder_identity():
+    """A folder's content, or a hub model's commit."""
+    name, revision = CONFIG.encoder.name, CONFIG.encoder.revision
+    if (folder := Path(name).expanduser()).is_dir():
+        return {"content": content_of(folder.iterdir())}
+    return {"origin": find_origin(name, revision, Path(layout.ENCODER), ask=not workflow.remote_exec)}
 
 
 rule cnn14:
@@ -37,10 +49,10 @@ rule encoder:
     params:
         spec=lambda w: spec(
             "encoder",
-            content=encoder_identity(),
             layers=CONFIG.encoder.layers,
             hop_seconds=CONFIG.encoder.hop_seconds,
             audio=CONFIG.audio,
+            **encoder_identity(),
         ),
         files=files_and(source=CONFIG.encoder.name),
     message:

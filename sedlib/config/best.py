@@ -2,8 +2,20 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from sedlib.config.limits import (
+    BatchSize,
+    Members,
+    Part,
+    Quota,
+    Rounds,
+    Seconds,
+    Steps,
+    Validations,
+    Width,
+    Widths,
+)
 from sedlib.config.section import Section
 from sedlib.config.training import CommonAugmentation, Loop, SetShares
 
@@ -12,25 +24,25 @@ class SpectralAugmentation(CommonAugmentation):
     """Of stored features. Superposed clips overlap fully."""
 
     warp_limit: float = Field(1.16, ge=1)
-    time_mask_seconds: NonNegativeFloat = 0
+    time_mask_seconds: Seconds = 0
     stretch: float = Field(1.5, ge=1, le=4)
     """The largest factor by which a clip is sped up or slowed down."""
     splicing: float = Field(0.5, ge=0, le=1)
     """The probability that another clip follows a clip's end, in place of its own start."""
     equaliser_db: float = Field(9, ge=0, le=60)
-    reverb_seconds: NonNegativeFloat = 0.6
+    reverb_seconds: Seconds = 0.6
     """The longest time in which an echo falls by 60 dB."""
 
 
 class BiCrnnSizes(Section):
-    patch: tuple[PositiveInt, PositiveInt] = (2, 2)
+    patch: tuple[Width, Width] = (2, 2)
     """The frames and bands that the first convolution takes as one place. Scores are as much coarser."""
     contrast: bool = True
     """Whether the network also hears each band less its mean over the clip."""
-    conv2d: tuple[PositiveInt, ...] = Field((32, 48, 64, 96), min_length=2)
+    conv2d: Widths = Field((32, 48, 64, 96), min_length=2)
     """Each halves the bands, unless the next is as wide."""
-    projection: PositiveInt = 160
-    gru: PositiveInt = 128
+    projection: Width = 160
+    gru: Width = 128
     gru_layers: int = Field(1, ge=1, le=16)
     dropout: float = Field(0.1, ge=0, lt=1)
 
@@ -38,29 +50,29 @@ class BiCrnnSizes(Section):
 class SpectralRecipe(Loop):
     """What the loop needs to know to train on stored features. The rate falls along a cosine."""
 
-    epochs: PositiveFloat = 200
+    epochs: float = Field(200, gt=0, le=1e12)
     """Passes over the training windows, which make between `fewest_steps` and `steps`."""
-    fewest_steps: PositiveInt = 3000
-    batch_size: int = Field(32, ge=2)
+    fewest_steps: Steps = 3000
+    batch_size: BatchSize = 32
     learning_rate: PositiveFloat = 0.008
     warmup_share: float = Field(0.05, ge=0, le=1)
-    validations: PositiveInt = 4
+    validations: Validations = 4
     optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: NonNegativeFloat = 0.05
     augmentation: SpectralAugmentation = SpectralAugmentation()
 
 
 class CompactSettings(SetShares, SpectralRecipe):
-    repeats: dict[str, NonNegativeFloat] = {"weak": 3, "unlabelled": 1, "synthetic": 1, "strong": 3}
-    quotas: dict[str, NonNegativeInt] = {}
+    repeats: dict[str, Part] = {"weak": 3, "unlabelled": 1, "synthetic": 1, "strong": 3}
+    quotas: dict[str, Quota] = {}
     edge_weight: NonNegativeFloat = 15
     """How much more the loss counts in the two frames to each side of an onset or offset."""
     network: BiCrnnSizes = BiCrnnSizes()
 
 
 class BestSettings(CompactSettings):
-    members: PositiveInt = 4
-    rounds: NonNegativeInt = 3
+    members: Members = 4
+    rounds: Rounds = 3
     """Of self-training, after the training on true labels."""
     learning_rate: PositiveFloat = 0.004
     network: BiCrnnSizes = BiCrnnSizes(

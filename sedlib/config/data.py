@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from sedlib.config.labels import LabelOptions
+from sedlib.config.limits import MOST_SETS, Clips, PositiveSeconds
 from sedlib.config.section import Section
 
 Role = Literal["train", "validation", "eval"]
@@ -53,7 +54,7 @@ class SetSettings(Section):
 
 class DataSettings(Section):
     root: Path | None = None
-    sets: dict[SetName, SetSettings] = {}
+    sets: dict[SetName, SetSettings] = Field(default={}, max_length=MOST_SETS)
     """Found under `root` when empty. With no root either, the demo's sounds are generated."""
     skip_missing: bool = False
     validation_share: float = Field(default=0.2, gt=0, lt=1)
@@ -72,19 +73,19 @@ EventSeconds = Annotated[float, Field(ge=0.02, le=600)]
 class DemoSettings(Section):
     """The generated corpus."""
 
-    seconds: PositiveFloat = 4.0
+    seconds: PositiveSeconds = 4.0
     event_seconds: tuple[EventSeconds, EventSeconds] = (0.45, 2.0)
     """The shortest and the longest event."""
     most_events: int = Field(3, ge=1, le=1000)
     """In one clip."""
-    clips: dict[SetName, PositiveInt] = {
+    clips: dict[SetName, Clips] = {
         "synthetic": 100,
         "weak": 40,
         "unlabelled": 300,
         "validation": 120,
         "eval": 120,
     }
-    extra_clips: dict[SetName, PositiveInt] = {"strong": 100, "synthetic_validation": 60}
+    extra_clips: dict[SetName, Clips] = {"strong": 100, "synthetic_validation": 60}
     """Sets that only the second paper's systems and the baseline use."""
 
     def of_sets(self, names: Iterable[str]) -> "DemoSettings":

@@ -5,53 +5,56 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
+from sedlib.config.overrides import Overrides
 from sedlib.config.settings import Config, Preset
+from sedlib.config.yaml_files import read_yaml, require_bounded
 from sedlib.errors import InputError
 
 PRESETS = Path(__file__).parent / "presets"
+MOST_FAULTS = 20
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Layer the preset, the file and `overrides`; later ones win."""
     if not path.exists():
         raise InputError(f"{path.resolve()} does not exist; `sedlib init DIR` makes a project")
-    given = merge(read_yaml(path), overrides or {})
+    own = read_yaml(path)
+    further = overrides.sources if isinstance(overrides, Overrides) else {"--config": overrides or {}}
+    sources = {str(path): own} | {name: settings for name, settings in further.items() if settings}
+    for name, settings in sources.items():
+        require_bounded(settings, name)
+    given = merge(own, overrides or {})
     if isinstance(given.get("data"), str):
         given["data"] = {"root": given["data"]}
     if given.get("data") and "preset" not in given:
-        raise InputError(f"{path}: names data but no preset; add `preset: laptop`, or best or paper")
+        source = source_of(("data",), sources)
+        raise InputError(f"{source}: names data but no preset; add `preset: laptop`, or best or paper")
     preset = given.get("preset", "demo")
     defaults = read_yaml(PRESETS / f"{preset}.yaml") if preset in get_args(Preset) else {}
     try:
         return Config.model_validate(merge(Config().model_dump(), merge(defaults, given)))
     except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {explain(fault)}" for fault in error.errors())) from None
+        faults = error.errors()[:MOST_FAULTS]
+        lines = (f"{source_of(fault['loc'], sources)}: {explain(fault)}" for fault in faults)
+        raise InputError("\n".join(lines)) from None
 
 
-class UniqueKeyLoader(yaml.SafeLoader):
-    """Refuses a repeated key, whose first value YAML would drop in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = yaml.load(file, UniqueKeyLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold settings, such as `preset: demo`")
-    return content
+def source_of(place: tuple[str | int, ...], sources: Mapping[str, Mapping[str, Any]]) -> str:
+    """The last source that gives the value at `place`. If that is a section, all that give a part of it."""
+    found: list[str] = []
+    for name, settings in reversed(list(sources.items())):
+        value: Any = settings
+        for key in place:
+            if not isinstance(value, Mapping):
+                break
+            value = value.get(key, {})
+        if not isinstance(value, Mapping):
+            return " or ".join([name, *found])
+        if value:
+            found.insert(0, name)
+    return " or ".join(found or sources)
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,6 +83,8 @@ def explain(fault: Mapping[str, Any]) -> str:
         return f"{place}: {fault['ctx']['error']}".removeprefix(": ")
     if fault["type"] == "missing":
         return f"{place} is missing"
+    if fault["type"] == "too_long":
+        return f"{place}: may have at most {fault['ctx']['max_length']:,} entries"
     return f"{place}: {fault['msg'].replace('tuple', 'list')}, not {fault['input']!r:.60}"
 
 

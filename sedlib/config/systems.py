@@ -7,6 +7,17 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from sedlib.config.audio import FeatureSettings
 from sedlib.config.data import Kind, Origin
+from sedlib.config.limits import (
+    MOST_SETS,
+    BatchSize,
+    Members,
+    Part,
+    PositiveSeconds,
+    Seconds,
+    Steps,
+    Width,
+    Widths,
+)
 from sedlib.config.section import Section
 from sedlib.config.training import Augmentation, Recipe
 
@@ -41,38 +52,38 @@ SPEC_AUGMENT = NO_AUGMENTATION.model_copy(
 
 
 class BaselineSizes(Section):
-    conv2d: tuple[PositiveInt, ...] = Field((16, 32, 64, 128, 128, 128, 128), min_length=1)
+    conv2d: Widths = (16, 32, 64, 128, 128, 128, 128)
     """Each halves the bands."""
     time_poolings: int = Field(2, ge=0, le=8)
     """How many of them, from the first on, also halve the frames."""
-    gru: PositiveInt = 128
+    gru: Width = 128
     gru_layers: int = Field(2, ge=1, le=16)
     dropout: float = Field(0.5, ge=0, lt=1)
 
 
 class Cnn14Sizes(Section):
-    blocks: tuple[PositiveInt, ...] = Field(CNN14_WIDTHS, min_length=1, max_length=8)
+    blocks: tuple[Width, ...] = Field(CNN14_WIDTHS, min_length=1, max_length=8)
     dropout: float = Field(0.2, ge=0, lt=1)
 
 
 class CbamSizes(Cnn14Sizes):
-    blocks: tuple[PositiveInt, ...] = Field(CNN14_WIDTHS[:3], min_length=1, max_length=5)
+    blocks: tuple[Width, ...] = Field(CNN14_WIDTHS[:3], min_length=1, max_length=5)
     """CNN14's first blocks. Each halves the frames and the bands."""
-    residual: tuple[PositiveInt, ...] = Field((128, 128, 128), min_length=1)
-    gru: PositiveInt = 128
+    residual: Widths = (128, 128, 128)
+    gru: Width = 128
     gru_layers: int = Field(2, ge=1, le=16)
 
 
 class OneStageSettings(Recipe):
     """A system that trains once, on true labels."""
 
-    members: PositiveInt = 1
+    members: Members = 1
     features: FeatureSettings = CNN14_FEATURES
     strong_labels: Origin | Literal["all"] = "synthetic"
     """The origin of the strongly labelled sets to train on."""
     selects_on: Origin = "synthetic"
     """The origin of the validation set that picks the checkpoint."""
-    leave_out: tuple[str, ...] = ()
+    leave_out: tuple[str, ...] = Field((), max_length=MOST_SETS)
     """Training sets, by name."""
     drop_factor: float = Field(1, gt=0, le=1)
     mixup: float = Field(0.5, ge=0, le=1)
@@ -88,23 +99,23 @@ class OneStageSettings(Recipe):
 
 
 class MeanTeacherSettings(OneStageSettings):
-    steps: PositiveInt = 23_600
+    steps: Steps = 23_600
     """200 epochs of the official recipe on DESED."""
-    batch_size: int = Field(48, ge=3)
-    composition: dict[Kind, NonNegativeFloat] = {"strong": 1, "weak": 1, "unlabelled": 2}
+    batch_size: BatchSize = Field(48, ge=3)
+    composition: dict[Kind, Part] = {"strong": 1, "weak": 1, "unlabelled": 2}
     learning_rate: PositiveFloat = 1e-3
     ramp: Literal["linear", "exponential"] = "exponential"
     consistency: NonNegativeFloat = 2.0
     """The weight of the consistency loss after the warm-up."""
     teacher_decay: float = Field(0.999, ge=0, lt=1)
-    published_median_seconds: NonNegativeFloat = 0.56
+    published_median_seconds: Seconds = 0.56
 
 
 class BaselineSettings(MeanTeacherSettings):
     features: FeatureSettings = BASELINE_FEATURES
     network: BaselineSizes = BaselineSizes()
     warmup_share: float = Field(0.25, ge=0, le=1)
-    published_median_seconds: NonNegativeFloat = 0.448
+    published_median_seconds: Seconds = 0.448
     augmentation: Augmentation = NO_AUGMENTATION
 
 
@@ -114,13 +125,13 @@ class CbamSettings(MeanTeacherSettings):
 
 
 class Cnn14Settings(OneStageSettings):
-    members: PositiveInt = 2
+    members: Members = 2
     network: Cnn14Sizes = Cnn14Sizes()
     strong_labels: Origin | Literal["all"] = "real"
-    steps: PositiveInt = 15_775
+    steps: Steps = 15_775
     """100 epochs on DESED."""
-    batch_size: int = Field(32, ge=2)
-    composition: dict[Kind, NonNegativeFloat] = {"strong": 2, "weak": 1}
+    batch_size: BatchSize = 32
+    composition: dict[Kind, Part] = {"strong": 2, "weak": 1}
     learning_rate: PositiveFloat = 1e-4
     warmup_share: float = Field(0, ge=0, le=1)
 
@@ -144,7 +155,9 @@ class EncoderSettings(Section):
     feeds: tuple[Literal["best", "tcsed", "baseline", "xie_system1", "xie_system3"], ...] = ()
     name: str = Field("MIT/ast-finetuned-audioset-10-10-0.4593", min_length=1)
     """An AST, Whisper or wav2vec2 model: its name on Hugging Face, or its folder."""
+    revision: str = Field("main", min_length=1)
+    """Its branch, tag or commit on Hugging Face."""
     layers: PositiveInt | None = None
     """Keep only this many of its first layers. By default all."""
-    hop_seconds: PositiveFloat = 0.08
+    hop_seconds: PositiveSeconds = 0.08
     """The time that each stored embedding covers."""

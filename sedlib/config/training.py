@@ -2,9 +2,22 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from sedlib.config.data import Kind
+from sedlib.config.limits import (
+    MOST_ITERATIONS,
+    BatchSize,
+    Members,
+    Part,
+    Quota,
+    Rounds,
+    Seconds,
+    Steps,
+    Validations,
+    Width,
+    Widths,
+)
 from sedlib.config.section import Section
 
 
@@ -16,7 +29,7 @@ class CommonAugmentation(Section):
     warp_limit: float = Field(1.3, ge=1)
     masks: int = Field(1, ge=0, le=16)
     """How many stripes are masked in time, and as many in frequency."""
-    time_mask_seconds: NonNegativeFloat = 1.4
+    time_mask_seconds: Seconds = 1.4
     time_mask_share: float = Field(0.2, ge=0, le=1)
     frequency_mask_share: float = Field(20 / 128, ge=0, le=1)
     noise: NonNegativeFloat = 0.2
@@ -35,13 +48,13 @@ class Augmentation(CommonAugmentation):
 
 
 class CrnnSizes(Section):
-    conv2d: tuple[PositiveInt, ...] = Field((16, 16, 32, 32, 64, 64, 128, 128, 256), min_length=1)
-    pool: tuple[PositiveInt, ...] = (1, 2, 1, 2, 1, 2, 1, 2, 1)
+    conv2d: Widths = (16, 16, 32, 32, 64, 64, 128, 128, 256)
+    pool: Widths = (1, 2, 1, 2, 1, 2, 1, 2, 1)
     """Bands merged after each 2-d convolution."""
-    conv1d: tuple[PositiveInt, ...] = Field((256, 256, 256), min_length=1)
-    gru: PositiveInt = 256
+    conv1d: Widths = (256, 256, 256)
+    gru: Width = 256
     gru_layers: int = Field(2, ge=1, le=16)
-    classifier: PositiveInt = 256
+    classifier: Width = 256
 
     @model_validator(mode="after")
     def one_pool_per_convolution(self) -> Self:
@@ -54,19 +67,19 @@ class CrnnSizes(Section):
 
 class TagConditionedSizes(CrnnSizes):
     transformer_blocks: int = Field(3, ge=1, le=64)
-    heads: PositiveInt = 10
-    head_size: PositiveInt = 32
+    heads: Width = 10
+    head_size: Width = 32
     dropout: float = Field(0.1, ge=0, lt=1)
 
 
 class Loop(Section):
     """What every system can set."""
 
-    steps: PositiveInt = 40_000
-    batch_size: int = Field(16, ge=2)
+    steps: Steps = 40_000
+    batch_size: BatchSize = 16
     learning_rate: PositiveFloat = 5e-4
     warmup_share: float = Field(0.025, ge=0, le=1)
-    validations: PositiveInt = 40
+    validations: Validations = 40
 
 
 class Training(Loop):
@@ -82,7 +95,7 @@ class Recipe(Training):
     """What the loop needs to know to train one of the papers' systems."""
 
     ramp: Literal["linear", "exponential"] = "linear"
-    composition: dict[Kind, NonNegativeFloat] = {}
+    composition: dict[Kind, Part] = {}
     """The parts of every batch, by kind of label. Without it, sets are drawn by repeats and quotas."""
     mixup: float = Field(0, ge=0, le=1)
     """The probability that a batch's labelled examples are blended with others of their kind."""
@@ -92,19 +105,21 @@ class Recipe(Training):
 class SetShares(Section):
     """Sets are looked up by name, then by group: weak, unlabelled, synthetic or strong."""
 
-    repeats: dict[str, NonNegativeFloat] = {"weak": 20, "unlabelled": 2, "synthetic": 1, "strong": 10}
+    repeats: dict[str, Part] = {"weak": 20, "unlabelled": 2, "synthetic": 1, "strong": 10}
     """How often a set's clips come up, relative to other sets'. 0 leaves the set out."""
-    quotas: dict[str, NonNegativeInt] = {"weak": 6, "synthetic": 2}
+    quotas: dict[str, Quota] = {"weak": 6, "synthetic": 2}
     """The least number of examples in a batch of 16."""
 
 
 class FbcrnnSettings(SetShares, Training):
-    members: tuple[PositiveInt, ...] = Field((8, 4, 4, 4), min_length=1)
+    members: tuple[Members, ...] = Field((8, 4, 4, 4), min_length=1, max_length=MOST_ITERATIONS)
     """Ensemble size of each iteration. The last two make the final ensemble."""
     network: CrnnSizes = CrnnSizes()
 
 
 class TcsedSettings(SetShares, Training):
-    architectures: tuple[Literal["cnn", "crnn", "ctnn"], ...] = Field(("cnn", "crnn", "ctnn"), min_length=1)
-    relabellings: NonNegativeInt = 1
+    architectures: tuple[Literal["cnn", "crnn", "ctnn"], ...] = Field(
+        ("cnn", "crnn", "ctnn"), min_length=1, max_length=100
+    )
+    relabellings: Rounds = 1
     network: TagConditionedSizes = TagConditionedSizes()

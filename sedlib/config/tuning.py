@@ -2,28 +2,29 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat
 
+from sedlib.config.limits import Candidates, PositiveSeconds, Seconds
 from sedlib.config.section import Section
 
-Lengths = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=1)]
+Lengths = Annotated[Candidates[Seconds], Field(min_length=1)]
 
 
 class Grid(Section):
-    context_seconds: tuple[PositiveFloat, ...] = Field((0.22, 0.42, 0.62, 0.82, 1.02), min_length=1)
+    context_seconds: Candidates[PositiveSeconds] = Field((0.22, 0.42, 0.62, 0.82, 1.02), min_length=1)
     """Windows in which an FBCRNN detects."""
     median_seconds: Lengths = (0.22, 0.42, 0.62, 0.82, 1.02, 1.22, 1.62, 2.02)
     """Median filters. 0 is no filter."""
-    long_median_seconds: tuple[PositiveFloat, ...] = (3.02, 4.02, 5.02, 6.02)
+    long_median_seconds: Candidates[PositiveSeconds] = (3.02, 4.02, 5.02, 6.02)
     """Further median filters for frame-level networks."""
     csebb: bool = True
     """Whether cSEBB is tried beside the medians."""
-    csebb_seconds: tuple[PositiveFloat, ...] = Field((0.32, 0.48, 0.64), min_length=1)
+    csebb_seconds: Candidates[PositiveSeconds] = Field((0.32, 0.48, 0.64), min_length=1)
     """Its step filters."""
-    csebb_differences: tuple[NonNegativeFloat, ...] = (0.15, 0.2, 0.3)
-    csebb_ratios: tuple[Annotated[float, Field(ge=1)], ...] = (1.5, 2.0, 3.0)
+    csebb_differences: Candidates[NonNegativeFloat] = (0.15, 0.2, 0.3)
+    csebb_ratios: Candidates[Annotated[float, Field(ge=1)]] = (1.5, 2.0, 3.0)
     """Contrasts under which it merges two events. Each difference and each ratio is tried by itself."""
-    csebb_reach_seconds: PositiveFloat = 10.0
+    csebb_reach_seconds: PositiveSeconds = 10.0
     """How far it looks in a long recording."""
     guard: bool = True
     """Whether to guard against overfitting. Without, each class takes what is best on validation."""
@@ -38,4 +39,4 @@ class PseudoLabelGrid(Grid):
     """Step filters that find a class's first onset and last offset. 0 is no filter."""
     boundary_precision: float = Field(0.75, ge=0, le=1)
     """A class gets pseudo boundaries only if this share of them is right on validation."""
-    boundary_collar_seconds: PositiveFloat = 0.5
+    boundary_collar_seconds: PositiveSeconds = 0.5

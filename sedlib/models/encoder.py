@@ -39,6 +39,8 @@ class Encoder(Network):
     extractor_class: Any
     longest: int
     """The most samples that the model takes at once."""
+    renamings: tuple[tuple[str, str], ...] = ()
+    """Parts of its weights' names, in earlier and in later versions of `transformers`."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -53,6 +55,18 @@ class Encoder(Network):
         """Those of the architecture. The ones common to all models can name code to fetch and run."""
         own = cls.config_class().to_dict().keys() - transformers.PretrainedConfig().to_dict().keys()
         return {key: value for key, value in settings.items() if key in own}
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        """Take weights under the names of any version. torch calls this before it loads the submodules."""
+        own = {self.latest_name(name): name for name in self.state_dict(prefix=prefix)}
+        for name in list(state_dict):
+            state_dict[own.get(self.latest_name(name), name)] = state_dict.pop(name)
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
+    def latest_name(self, name: str) -> str:
+        for earlier, later in self.renamings:
+            name = name.replace(earlier, later)
+        return name
 
     @torch.inference_mode()
     def extract(self, samples: np.ndarray) -> np.ndarray:
@@ -93,6 +107,15 @@ def regrid(values: Tensor, centres: Tensor, steps: int) -> Tensor:
 class Ast(Encoder):
     config_class, model_class = transformers.ASTConfig, transformers.ASTModel
     extractor_class = transformers.ASTFeatureExtractor
+    renamings = (
+        (".encoder.layer.", ".layers."),
+        (".attention.query.", ".q_proj."),
+        (".attention.key.", ".k_proj."),
+        (".attention.value.", ".v_proj."),
+        (".attention.output.dense.", ".attention.o_proj."),
+        (".intermediate.dense.", ".mlp.fc1."),
+        (".output.dense.", ".mlp.fc2."),
+    )
 
     @property
     def longest(self) -> int:  # type: ignore[override]

@@ -1,5 +1,7 @@
 import json
+from types import SimpleNamespace
 
+import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.torch
@@ -10,6 +12,7 @@ from sedlib.config.audio import AudioSettings
 from sedlib.errors import InputError
 from sedlib.models.encoder import regrid
 from sedlib.models.network import Blueprint
+from sedlib.pretrained import hub
 from sedlib.pretrained.encoders import fetch_encoder
 from sedlib.weights import load_weights, save_weights
 
@@ -97,3 +100,47 @@ def test_what_is_wrong_with_a_folder_is_named(tmp_path):
     refused("model type 'bert'")
     with pytest.raises(InputError, match="there is no such folder"):
         fetch_encoder(str(tmp_path / "absent"), None, 0.08, AudioSettings())
+
+
+AST_LAYER_NAMES = {
+    "encoder.layer.{}.attention.attention.query": "layers.{}.attention.q_proj",
+    "encoder.layer.{}.attention.attention.key": "layers.{}.attention.k_proj",
+    "encoder.layer.{}.attention.attention.value": "layers.{}.attention.v_proj",
+    "encoder.layer.{}.attention.output.dense": "layers.{}.attention.o_proj",
+    "encoder.layer.{}.intermediate.dense": "layers.{}.mlp.fc1",
+    "encoder.layer.{}.output.dense": "layers.{}.mlp.fc2",
+    "encoder.layer.{}.layernorm_before": "layers.{}.layernorm_before",
+    "encoder.layer.{}.layernorm_after": "layers.{}.layernorm_after",
+}
+"""In transformers 5.0 and 5.27."""
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_weights_load_under_the_names_of_either_transformers(folder, originals, direction):
+    blueprint, weights = fetch_encoder(str(folder / "ast"), None, 0.08, AudioSettings())
+    for pair in AST_LAYER_NAMES.items():
+        for layer in range(2):
+            before, after = (name.format(layer) for name in pair[::direction])
+            weights = {name.replace(before, after): value for name, value in weights.items()}
+    networks = torch.nn.ModuleList([blueprint.build()])
+    networks.load_state_dict({f"0.{name}": value for name, value in weights.items()})
+    np.testing.assert_array_equal(networks[0].extract(SAMPLES), load(folder / "ast").extract(SAMPLES))
+
+
+def test_a_hub_model_counts_by_its_commit_and_offline_by_the_stored_one(folder, originals, monkeypatch):
+    def found(commit, name="lab/model", revision="main"):
+        def model_info(*_, **__):
+            if commit is None:
+                raise ConnectionError
+            return SimpleNamespace(sha=commit)
+
+        monkeypatch.setattr(huggingface_hub, "model_info", model_info)
+        hub._commit_on_hub.cache_clear()
+        return hub.find_origin(name, revision, folder / "stored")
+
+    assert found(None).commit is None
+    first = found("a1")
+    stored = fetch_encoder(str(folder / "ast"), 1, 0.08, AudioSettings(), first)
+    save_weights(folder / "stored", "encoder", *stored)
+    assert (first.commit, found("b2").commit, found(None)) == ("a1", "b2", first)
+    assert found(None, name="lab/other").commit is found(None, revision="v2").commit is None
