@@ -172,18 +172,30 @@ class Ensemble(nn.Module):
         length = -(-features.shape[1] // self.stride)
         return torch.stack([scores[view].expand(-1, length, -1).mT for view in views], 1)
 
+    def stream_store(
+        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+    ) -> Iterator[np.ndarray]:
+        """The raw scores of whole recordings, one after another, in (views, classes, frames) pieces."""
+        index = store.index
+        windows = self.score_windows(read_windows(store, embeddings), views)
+        for _, numbers in groupby(range(len(index)), index.recording.__getitem__):
+            stitcher = Stitcher(self.frame)
+            for number in numbers:
+                yield stitcher.add(index.start[number], index.length[number], next(windows))
+            yield stitcher.take()
+
+    def frames_of(self, store: Store) -> Scores:
+        """The clips, classes and frames that `stream_store` fills, without values."""
+        ends = dict(zip(store.index.recording, store.index.start + store.index.length, strict=True))
+        clips = {store.index.recordings[i]: np.empty((0, -(-end // self.frame))) for i, end in ends.items()}
+        return Scores.on_grid(self.classes, clips, self.frame_seconds, store.index.durations)
+
     def score_store(
         self, store: Store, views: Sequence[str], embeddings: Store | None = None
     ) -> dict[str, Scores]:
-        """Raw scores of whole recordings."""
-        index = store.index
-        windows = self.score_windows(read_windows(store, embeddings), views)
-        recordings = {}
-        for recording, numbers in groupby(range(len(index)), index.recording.__getitem__):
-            stitcher = Stitcher(self.frame)
-            parts = [stitcher.add(index.start[i], index.length[i], next(windows)) for i in numbers]
-            recordings[index.recordings[recording]] = np.concatenate([*parts, stitcher.take()], -1)
-        return self.as_scores(recordings, views, index.durations)
+        """All of `stream_store` in memory."""
+        values = np.concatenate(list(self.stream_store(store, views, embeddings)), -1)
+        return dict(zip(views, map(self.frames_of(store).with_values, values), strict=True))
 
     def as_scores(
         self, clips: Mapping[str, np.ndarray], views: Sequence[str], durations: Mapping[str, float]

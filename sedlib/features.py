@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,12 +12,15 @@ from sedlib.config.audio import FeatureSettings
 from sedlib.config.section import Section
 from sedlib.data.stores import Store
 from sedlib.data.windows import FULL_SCALE, PEAK_MARGIN
+from sedlib.levels import noise_floor
+from sedlib.rumble import HighPass
 
+UNDER_NOISE_FLOOR = 1e-3  # -30 dB: all that is fainter sounds alike
+SILENT_PEAK = 1e-7  # under one step of 24-bit audio
 QUIET_PEAK = 0.01  # -40 dB of full scale
 STEADY_RANGE = math.log(10**0.7)  # 7 dB
 TAPERS = {"blackman": torch.blackman_window, "hann": torch.hann_window, "hamming": torch.hamming_window}
 SLANEY_STEP = math.log(6.4) / 27  # his scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
-Peak = TypeVar("Peak", float, np.ndarray, Tensor)
 
 
 class Statistics(Section):
@@ -60,6 +62,8 @@ class FrontEnd(nn.Module):
     taper: Tensor
     edges: Tensor
     bank: Tensor
+    make_up: Tensor
+    silence: Tensor
     mean: Tensor
     std: Tensor
 
@@ -71,7 +75,14 @@ class FrontEnd(nn.Module):
         low, high = (to_mel(hz, settings.filters) for hz in (settings.low_hz, settings.high_hz or rate / 2))
         self.taper = nn.Buffer(TAPERS[settings.taper](self.window) / FULL_SCALE)
         self.edges = nn.Buffer(torch.linspace(low, high, settings.bands + 2))  # in mel
-        self.bank = nn.Buffer(self.filters(self.edges))
+        self.by_noise_floor = settings.level == "noise_floor" and not settings.recorded_level
+        self.high_pass = HighPass.below(settings.low_hz * self.by_noise_floor, rate, self.window)
+        self.make_up = nn.Buffer(self.high_pass.response(self.fft)[:, None] ** (settings.magnitude - 2))
+        triangles = self.filters(self.edges)
+        self.bank = nn.Buffer(triangles * self.make_up)
+        self.least_power = UNDER_NOISE_FLOOR if self.by_noise_floor else 1e-12
+        rounding = self.taper.square().sum() / 12 * triangles.sum(0).median() ** (1 + settings.magnitude)
+        self.silence = nn.Buffer(rounding / 100)  # far under the noise of rounding to int16
         if statistics:
             self.mean, self.std = (
                 nn.Buffer(torch.tensor(statistics.mean)),
@@ -90,9 +101,18 @@ class FrontEnd(nn.Module):
             return triangles * (2 * self.fft / self.rate) / (widths[..., :-1] + widths[..., 1:])
         return triangles if style == "htk" else triangles / triangles.sum(-2, keepdim=True).clamp(min=1e-6)
 
-    def gain(self, peak: Peak) -> Peak | float:
-        """The factor for a window's samples, which were divided by `peak`."""
-        return peak + PEAK_MARGIN if self.settings.recorded_level else 1.0
+    def gain(self, audio: Tensor, peak: Tensor) -> Tensor:
+        """What brings each of (windows, samples) to its level. The samples were divided by `peak`."""
+        if self.by_noise_floor:
+            return noise_floor(self.power(self.mel(audio)), self.silence).rsqrt()
+        return peak + PEAK_MARGIN if self.settings.recorded_level else torch.ones_like(peak)
+
+    def levelled(self, audio: Tensor, peak: Tensor) -> Tensor:
+        """The log-mels of the audio times its `gain`, by one transform, and rounded as they are stored."""
+        if not self.by_noise_floor:
+            return self.log_mel(audio * self.gain(audio, peak)[:, None].float()).half()
+        power = self.power(self.mel(audio))
+        return self.log(power / noise_floor(power, self.silence)[:, None, None]).half()
 
     def mel(self, audio: Tensor, edges: Tensor | None = None) -> Tensor:
         """From (clips, samples), scaled as int16, to (clips, frames, bands). `edges` warp the filters."""
@@ -101,24 +121,37 @@ class FrontEnd(nn.Module):
         after = margin - before + -samples % self.hop
         mirrors = self.settings.centred and samples > max(before, after)
         audio = F.pad(audio, (before, max(0, after)), "reflect" if mirrors else "constant")
+        if reach := self.high_pass.reach:
+            audio = self.high_pass(F.pad(audio, (reach, reach)))
         spare = 0, self.fft - self.window  # tapered to zero, which saves the transform a padded copy
         windows = F.pad(audio, spare).unfold(1, self.fft, self.hop)[:, : -(-samples // self.hop)]
         spectrum = torch.fft.rfft(windows * F.pad(self.taper, spare))
         power = torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
-        bank = self.bank if edges is None else self.filters(edges)
-        return (power.sqrt_() if self.settings.magnitude else power) @ bank
+        bank = self.bank if edges is None else self.filters(edges) * self.make_up
+        mel = (power.sqrt_() if self.settings.magnitude else power) @ bank
+        return self.without_padding(mel, samples, before) if self.by_noise_floor else mel
 
-    def log(self, mel: Tensor) -> Tensor:
-        power, floor = mel.square() if self.settings.magnitude else mel, self.settings.floor_db
-        return (power + 1e-12 if floor is None else power.clamp(min=10 ** (floor / 10))).log()
+    def without_padding(self, mel: Tensor, samples: int, before: int) -> Tensor:
+        """A rumble that ends in padding clicks. So the frames that reach into it repeat their neighbour."""
+        reach, count = self.high_pass.reach, mel.shape[1]
+        first = torch.sym_min(-(-(before + reach) // self.hop), count // 2)
+        last = torch.sym_max((samples + before - reach - self.window) // self.hop, first)
+        return mel.index_select(1, torch.arange(count, device=mel.device).clamp(first, last))
+
+    def power(self, mel: Tensor) -> Tensor:
+        return mel.square() if self.settings.magnitude else mel
+
+    def log(self, power: Tensor) -> Tensor:
+        floor = self.settings.floor_db
+        return (power + self.least_power if floor is None else power.clamp(min=10 ** (floor / 10))).log()
 
     def log_mel(self, audio: Tensor, edges: Tensor | None = None) -> Tensor:
-        return self.log(self.mel(audio, edges))
+        return self.log(self.power(self.mel(audio, edges)))
 
     def extract(self, samples: np.ndarray, peak: float = 1 - PEAK_MARGIN) -> np.ndarray:
         """One window's features as they are stored, so detection and the workflow see the same numbers."""
-        audio = torch.from_numpy(samples).to(self.bank)[None] * float(self.gain(peak))
-        return self.log_mel(audio)[0].half().cpu().numpy()
+        audio = torch.from_numpy(samples).to(self.bank)[None]
+        return self.levelled(audio, audio.new_tensor([peak]))[0].cpu().numpy()
 
     def normalise(self, log_mel: Tensor, frames: Tensor) -> Tensor:
         x, heard = log_mel.float(), valid(frames, log_mel.shape[1])[..., None]
@@ -129,9 +162,16 @@ class FrontEnd(nn.Module):
         low, high = x.where(heard, x[:, :1]).flatten(1).aminmax(dim=1)
         return (2 * (x - low[:, None, None]) / (high - low + 1e-8)[:, None, None] - 1) * heard
 
+    def blank(self, log_mel: Tensor, peak: Tensor) -> Tensor:
+        """Which of the windows score 0: silence, and faint, steady noise if its peak would make it loud."""
+        if self.by_noise_floor:
+            return peak <= SILENT_PEAK
+        return (peak <= self.quiet_peak) & is_steady(log_mel)
+
     def is_blank(self, log_mel: np.ndarray, peak: float) -> bool:
-        """Is this silence or faint, steady noise, which peak normalisation blows up to a loud sound?"""
-        return bool(peak <= self.quiet_peak and is_steady(torch.from_numpy(log_mel)[None]))
+        """`blank` for one window, which is quick for those that are not faint."""
+        faint = peak <= max(SILENT_PEAK, self.quiet_peak)
+        return bool(faint and self.blank(torch.from_numpy(log_mel)[None], torch.tensor([peak])))
 
 
 def is_steady(log_mel: Tensor) -> Tensor:

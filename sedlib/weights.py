@@ -16,7 +16,7 @@ from sedlib.features import FrontEnd, Statistics
 from sedlib.files import atomic
 from sedlib.models.network import Blueprint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks features.level, whose default is what it used
 Description = TypeVar("Description", bound=BaseModel)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sedlib.data.scores import save_scores
+from sedlib.data.scores import save_stream
 from sedlib.data.stores import Store
 from sedlib.ensemble import Ensemble
 from sedlib.pipeline.devices import job_device
@@ -20,9 +20,8 @@ def main(
 ) -> None:
     with job_device() as device:
         ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
-        save_scores(
-            raw, ensemble.score_store(Store(features), views, Store(embeddings) if embeddings else None)
-        )
+        store, embedded = Store(features), Store(embeddings) if embeddings else None
+        save_stream(raw, ensemble.frames_of(store), views, ensemble.stream_store(store, views, embedded))
 
 
 run(main)

@@ -31,7 +31,9 @@ class FeatureSettings(Section):
     magnitude: bool = False
     """Filter the spectrum's magnitude, not its power."""
     floor_db: float | None = Field(None, ge=-300, le=100)
+    level: Literal["peak", "noise_floor"] = "peak"
+    """What each window is scaled by: its highest sample, or its background within the band."""
     recorded_level: bool = False
-    """Keep the audio's level, in place of scaling each window to its peak."""
+    """Keep the audio's level, in place of scaling each window."""
     scaling: Literal["standard", "decibels", "range"] = "standard"
     """To each band's training statistics; not at all; or each clip to between -1 and 1."""

@@ -1,6 +1,7 @@
 """Frame scores of many clips, and their HDF5 store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sedlib.errors import InputError
 from sedlib.files import atomic
 
 FORMAT_VERSION = 1
+HELD_VALUES = 1 << 20  # of a stream, between two writes
 
 
 @dataclass(frozen=True)
@@ -91,14 +93,40 @@ class Scores:
 
 def save_scores(path: Path, arrays: Mapping[str, Scores]) -> None:
     """Store named score arrays that share their clips, classes and frames."""
-    first = next(iter(arrays.values()))
-    with atomic(path) as partial, h5py.File(partial, "w", locking=False) as file:
-        file.attrs.update(format="sedlib scores", version=FORMAT_VERSION)
-        file["classes"], file["names"] = list(first.classes), list(first.names)
-        file["starts"], file["onsets"], file["offsets"] = first.starts, first.onsets, first.offsets
-        group = file.create_group("values", track_order=True)
+    with _new_store(path, next(iter(arrays.values()))) as group:
         for name, scores in arrays.items():
             group[name] = scores.values
+
+
+def save_stream(path: Path, frames: Scores, names: Sequence[str], pieces: Iterable[np.ndarray]) -> None:
+    """Like `save_scores`, from consecutive (names, classes, frames) pieces, in bounded memory."""
+    with _new_store(path, frames) as group:
+        shape, first = (len(frames.classes), len(frames.onsets)), 0
+        arrays = [group.create_dataset(name, shape, np.float32) for name in names]
+        for block in _gathered(pieces):
+            for array, values in zip(arrays, block, strict=True):
+                array[:, first : first + block.shape[-1]] = values
+            first += block.shape[-1]
+
+
+def _gathered(pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + piece.size) >= HELD_VALUES:
+            yield np.concatenate(held, -1)
+            held, size = [], 0
+    if held:
+        yield np.concatenate(held, -1)
+
+
+@contextmanager
+def _new_store(path: Path, frames: Scores) -> Iterator[h5py.Group]:
+    with atomic(path) as partial, h5py.File(partial, "w", locking=False) as file:
+        file.attrs.update(format="sedlib scores", version=FORMAT_VERSION)
+        file["classes"], file["names"] = list(frames.classes), list(frames.names)
+        file["starts"], file["onsets"], file["offsets"] = frames.starts, frames.onsets, frames.offsets
+        yield file.create_group("values", track_order=True)
 
 
 def load_scores(path: Path) -> dict[str, Scores]:

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from sedlib.data.windows import to_full_scale, window_length
 from sedlib.ensemble import Ensemble, average
 from sedlib.errors import InputError
-from sedlib.features import is_steady
 
 VIEWS = "frames", "tags"
 
@@ -29,10 +28,10 @@ class WindowScorer(nn.Module):
         """From (batch, samples) to (batch, frames, classes) and (batch, classes)."""
         front_end = self.ensemble.front_end
         samples, peak = to_full_scale(audio, torch)
-        log_mel = front_end.log_mel(samples * front_end.gain(peak)).half()  # as stored for training
+        log_mel = front_end.levelled(samples, peak[:, 0])
         frames = torch.full(log_mel.shape[:1], log_mel.shape[1])
         scores = average(self.ensemble.members, front_end.normalise(log_mel, frames), frames, None, VIEWS)
-        heard = ~((peak <= front_end.quiet_peak) & is_steady(log_mel)[:, None])
+        heard = ~front_end.blank(log_mel, peak[:, 0])[:, None]
         return scores["frames"] * heard[:, None], scores["tags"][:, 0] * heard
 
 

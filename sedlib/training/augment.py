@@ -12,6 +12,7 @@ from torch import Tensor
 from sedlib.config.training import CommonAugmentation, Recipe
 from sedlib.features import FrontEnd, valid
 from sedlib.training.clips import STRONG, WEAK, Pool
+from sedlib.training.disturbances import disturb, draw_disturbances
 from sedlib.training.sampler import KindSampler, Sampler
 
 BUCKETS = 4  # batch lengths beyond one clip's; each is a fixed shape, and on a GPU a graph
@@ -33,6 +34,7 @@ class Draw(NamedTuple):
     partners: Tensor = NOTHING  # (batch,) the example that mixup blends in
     shares: Tensor = NOTHING  # (batch,) the partner's share
     embeddings: Tensor = NOTHING  # (parts, batch, steps, width)
+    disturbances: Tensor = NOTHING
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Augmenter:
         """`span` is the number of frames to an embedding. Shifts are whole numbers of those."""
         self.pool, self.sampler, self.front_end, self.span = pool, sampler, front_end, span
         self.recipe, self.settings = recipe, recipe.augmentation
+        self.gains = window_gains(pool, front_end)
         self.clip_frames = -(-pool.length // front_end.hop)
         self.longest = round(self.clip_frames * self.settings.longest_mixture)
         short = np.linspace(0, self.clip_frames, 2 * BUCKETS + 1)[1:]
@@ -86,7 +89,7 @@ class Augmenter:
             labels=pool.labels(clips[parts], frames[parts], self.clip_frames),
             samples=torch.from_numpy(samples[parts]),
             shifts=torch.from_numpy(shifts[parts]),
-            gains=torch.from_numpy((gains * front_end.gain(pool.peak[clips]))[parts]).float(),
+            gains=torch.from_numpy((gains * self.gains[clips])[parts]).float(),
             warps=torch.from_numpy(np.stack([factors, ratios])).float(),
             masks=torch.from_numpy(masks),
             noise=torch.from_numpy(noise).float(),
@@ -94,6 +97,7 @@ class Augmenter:
             partners=torch.from_numpy(partners),
             shares=torch.from_numpy(shares).float(),
             embeddings=pool.embeddings.take(clips[parts], used[parts]) if pool.embeddings else NOTHING,
+            disturbances=draw_disturbances(rng, settings, total, front_end),
         ), int(self.lengths[self.lengths.searchsorted(total.max())])
 
     def apply(self, draw: Draw, length: int) -> Batch:
@@ -105,11 +109,24 @@ class Augmenter:
         heard = valid(frames, length)
         times, bands = heard & unmasked(draw.masks[:2], length), unmasked(draw.masks[2:], front_end.bands)
         visible = times[:, :, None] & bands[:, None]
-        features = front_end.normalise(front_end.log(mel), frames) * visible
+        power = disturb(front_end.power(mel), draw.disturbances)
+        features = front_end.normalise(front_end.log(power), frames) * visible
         if settings.noise:
             features = features.addcmul((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
         embeddings = follow(draw, times, self.span) if self.pool.embeddings else None
         return Batch(features, frames, labels, draw.kinds, draw.partners, draw.shares, visible, embeddings)
+
+
+def window_gains(pool: Pool, front_end: FrontEnd) -> np.ndarray:
+    """What brings each window to its level, before it is mixed with another."""
+    device, peaks = front_end.bank.device, torch.from_numpy(pool.peak)
+    if not front_end.by_noise_floor:
+        return front_end.gain(NOTHING, peaks).numpy()
+    gains = torch.empty(len(peaks), device=device)
+    for clip in range(len(peaks)):
+        audio = torch.from_numpy(pool.windows.read(clip)).to(device, non_blocking=True).float()
+        gains[clip] = front_end.gain(audio[None], peaks[clip, None])[0]
+    return gains.cpu().numpy()
 
 
 def truncated_normal(

@@ -13,9 +13,9 @@ from sedlib.config.best import SpectralAugmentation
 from sedlib.features import FrontEnd, valid
 from sedlib.training.augment import BUCKETS, NOTHING, Batch, draw_masks, unmasked
 from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
+from sedlib.training.disturbances import PER_DECIBEL, disturb, draw_disturbances
 from sedlib.training.sampler import Sampler
 
-PER_DECIBEL = math.log(10) / 10  # of ln(power)
 EQUALISER_POINTS = 7
 ECHO_LAGS = 1, 2, 4  # each doubles the length of the tail
 LOUDEST_ECHO = 0.5
@@ -36,6 +36,7 @@ class SpectralDraw(NamedTuple):
     noise: Tensor  # (batch,)
     taught: Tensor = NOTHING  # (clips, frames, classes)
     embeddings: Tensor = NOTHING  # (clips, steps, width)
+    disturbances: Tensor = NOTHING
 
 
 class SpectralAugmenter:
@@ -87,6 +88,7 @@ class SpectralAugmenter:
             noise=floats(rng.uniform(0, settings.noise, size)),
             taught=pool.taught.take(clips, every) if pool.taught else NOTHING,
             embeddings=pool.embeddings.take(clips, every) if pool.embeddings else NOTHING,
+            disturbances=draw_disturbances(rng, settings, frames[:size], self.front_end),
         ), int(self.lengths[self.lengths.searchsorted(frames.max())])
 
     def apply(self, draw: SpectralDraw, length: int) -> Batch:
@@ -103,11 +105,12 @@ class SpectralAugmenter:
         if self.settings.reverb_seconds:
             power = reverberate(power, *draw.rooms[..., None, None])
         power = join(power @ warping(draw.warps, front_end.bands), size, torch.add)
+        power = disturb(power, draw.disturbances)
 
         frames = join(draw.frames, size, torch.maximum)
         heard = valid(frames, length)
         times = heard & unmasked(draw.masks[:2], length)
-        features = front_end.normalise(power.add_(1e-12).log_(), frames)
+        features = front_end.normalise(power.add_(front_end.least_power).log_(), frames)
         features.mul_(times[..., None]).mul_(unmasked(draw.masks[2:], front_end.bands)[:, None])
         if self.settings.noise:
             features.addcmul_((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))

@@ -13,6 +13,7 @@ from tone_detector import tone_detector
 
 from sedlib import Detector, InputError
 from sedlib.data.records import Clip, Event
+from sedlib.data.scores import load_scores, save_stream
 from sedlib.decoding.decode import detect_events
 
 TRUTH = (Event(1, 3, "high"), Event(4, 27, "low"), Event(9.5, 10.5, "high"), Event(29, 31.3, "high"))
@@ -205,3 +206,15 @@ def test_weights_that_are_not_numbers(tmp_path):
     tone_detector(steepness=float("nan")).save(tmp_path / "d.sed")
     with pytest.raises(InputError, match="not numbers"):
         Detector.load(tmp_path / "d.sed")
+
+
+def test_a_store_is_scored_into_a_file_as_into_memory(detector, tmp_path, monkeypatch):
+    monkeypatch.setattr("sedlib.data.scores.HELD_VALUES", 3000)
+    recordings = {"long": AUDIO, "short": AUDIO[:1234], "whole": AUDIO[:10_000]}
+    store = feature_store(tmp_path / "features.h5", audio_store(tmp_path / "audio.h5", recordings))
+    ensemble, views = detector.ensemble, ["tags", "frames"]
+    save_stream(tmp_path / "raw.h5", ensemble.frames_of(store), views, ensemble.stream_store(store, views))
+    stored = load_scores(tmp_path / "raw.h5")
+    assert stored["frames"].durations == {name: len(audio) / RATE for name, audio in recordings.items()}
+    for view, scores in ensemble.score_store(store, views).items():
+        np.testing.assert_array_equal(stored[view].values, scores.values, strict=True)

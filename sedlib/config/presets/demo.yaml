@@ -1,6 +1,6 @@
 # Every stage in miniature.
 audio: {clip_seconds: 4}
-features: {hop_seconds: 0.04, bands: 32}
+features: {hop_seconds: 0.04, bands: 32, level: noise_floor}
 fbcrnn:
   members: [2, 2, 2, 2]
   <<: &short
@@ -10,6 +10,7 @@ fbcrnn:
     drop_share: 0.75
     validations: 4
     repeats: {weak: 4}
+    augmentation: &disturbed {level_jumps: 0.4, clicks: 0.3}
   network: &tiny {conv2d: [8, 16, 32], pool: [2, 2, 2], conv1d: [48], gru: 32, gru_layers: 1, classifier: 32}
 tcsed:
   <<: *short
@@ -51,5 +52,6 @@ best:
     steps: 300
     batch_size: 8
     learning_rate: 0.008
+    augmentation: *disturbed
     network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32, dropout: 0.1}
 compact: *recipe

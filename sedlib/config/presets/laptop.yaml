@@ -1,5 +1,5 @@
 # Real recordings without a GPU: small networks, within an hour on two cores.
-features: {hop_seconds: 0.04, bands: 64}
+features: {hop_seconds: 0.04, bands: 64, level: noise_floor}
 best:
   members: 2
   rounds: 2
@@ -8,6 +8,7 @@ best:
     steps: 10000
     batch_size: 8
     learning_rate: 0.008
+    augmentation: &disturbed {level_jumps: 0.4, clicks: 0.3}
     network: {patch: [1, 1], conv2d: [32, 48, 64, 96], projection: 160, gru: 96, dropout: 0.1}
 compact: *recipe
 fbcrnn:
@@ -19,7 +20,7 @@ fbcrnn:
     drop_share: 0.75
     validations: 5
     repeats: {weak: 6, synthetic: 2, strong: 6}
-    augmentation: {longest_mixture: 1.2}
+    augmentation: {<<: *disturbed, longest_mixture: 1.2}
   network: &small {conv2d: [16, 32, 48, 64], pool: [2, 2, 2, 2], conv1d: [96], gru: 64, gru_layers: 1, classifier: 64}
 tcsed:
   <<: *short
