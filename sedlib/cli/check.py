@@ -49,16 +49,21 @@ def check(
 def _check_data(config: "Config") -> "Findings":
     from sedlib.data.check import Findings, check_audio, check_corpus, check_labels
     from sedlib.data.corpus import read_sets, with_validation
+    from sedlib.data.folders import unreadable_in
     from sedlib.data.summary import class_table, set_table
     from sedlib.pipeline import layout
 
     sets, findings, hours = read_sets(config.data), Findings(), {}
+    findings.warnings.extend(unreadable_in(*(dataset.folder for dataset in sets.values())))
+    band = config.features.low_hz, config.features.high_hz or config.audio.sample_rate / 2
     try:
         sets = with_validation(sets, config.data)
     except InputError as error:
         findings.errors.extend(str(error).splitlines())
     for name, dataset in sets.items():
-        durations, of_audio = check_audio(dataset, config.data, decode=True, channel=config.audio.channel)
+        durations, of_audio = check_audio(
+            dataset, config.data, decode=True, channel=config.audio.channel, band=band
+        )
         labels, of_labels = check_labels(dataset, durations)
         findings += of_audio + of_labels
         sets[name] = replace(dataset, labels=dataset.labels | labels)

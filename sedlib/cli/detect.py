@@ -38,6 +38,11 @@ ChannelName = Annotated[
     str | None, Option(metavar="N|mean", help="Counted from 1. Default: as the detector was trained.")
 ]
 
+AS_PLAYED = (
+    "slowed, or stored without its pauses; this output has the times that Raven and Audacity show for the "
+    "file, and --format dcase has the real ones"
+)
+
 
 def detect(
     model: Model,
@@ -98,15 +103,30 @@ def rethreshold(
     folder = ScoreFolder(scores, detector.classes)
     tables = folder.tables()
     destination = Output(output, format, tables, detector.band)
+    batch.sources = folder.sources(tables)
+    if format != "dcase" and len(batch.sources) < len(tables):
+        say(
+            f"warning: {scores}: the journal beside it does not know all of its recordings, so their paths, "
+            "channels, time expansion and pauses are missing from the output"
+        )
     for name in track(list(tables), "score tables"):
         batch.add(name, folder.read(tables[name]))
     _finish(batch, destination)
 
 
 def _finish(batch: "Batch", output: "Output") -> None:
+    from sedlib.data.folders import grouped
+    from sedlib.data.summary import printable
+
     if not batch.results:
         raise InputError("no file could be read, so nothing was written")
-    output.write(batch.results, batch.failed)
+    output.write(batch.results, batch.failed, batch.sources)
+    sources = {name: batch.sources[name] for name in batch.results if name in batch.sources}
+    remarks = [(name, remark) for name, source in sources.items() for remark in source.remarks]
+    if output.format != "dcase":
+        remarks += [(name, AS_PLAYED) for name, source in sources.items() if not source.timing.is_plain]
+    for message in grouped(remarks):
+        say(f"warning: {printable(message)}")
     events = sum(len(result.events) for result in batch.results.values())
     say(f"Recordings: {len(batch.results):,} done, {len(batch.failed):,} failed. Events: {events:,}.")
     if batch.failed:

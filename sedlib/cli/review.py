@@ -30,7 +30,9 @@ def plot(
     channel: ChannelName = None,
 ) -> None:
     """Draw a recording's spectrogram, scores and events."""
+    from sedlib.data.summary import printable
     from sedlib.detection.plot import plot_recording, require_picture, save_plot
+    from sedlib.detection.sources import Source
     from sedlib.detector import Detector
 
     require_picture(output)
@@ -38,6 +40,8 @@ def plot(
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     figure = plot_recording(detector, recording, thresholds, parse_channel(channel), start, end)
     save_plot(figure, output)
+    for remark in Source.of(recording, detector.audio, "mean", detector.band).remarks:
+        say(f"warning: {printable(str(recording))}: {remark}")
     say(f"Drew {start:g} to {figure.axes[0].get_xlim()[1]:g} s in {output}.")
 
 

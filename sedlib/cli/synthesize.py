@@ -27,6 +27,7 @@ def synthesize(
     seed: Annotated[int, Option(min=0, help="The same seed and sources give the same clips.")] = 0,
 ) -> None:
     """Mix isolated events and backgrounds into clips with strong labels."""
+    from sedlib.data.folders import unreadable_in
     from sedlib.data.soundscapes import Mixer
     from sedlib.data.summary import printable
     from sedlib.data.synthesis import load_sources, write_set
@@ -41,6 +42,8 @@ def synthesize(
     for source in (events, backgrounds):
         if output.resolve().is_relative_to(source.resolve()):
             raise InputError(f"{output}: lies in {source}, where its clips would pass for sources")
+    for message in unreadable_in(events, backgrounds):
+        print(f"warning: {printable(message)}")
     sounds, background = load_sources(events, backgrounds, rate, seconds)
     mixer = Mixer(sounds, background, rate, seconds, snr_db=snr, max_events=max_events, gap=gap)
     placed = [event.label for clip in write_set(output, mixer, count, seed).values() for event in clip.events]

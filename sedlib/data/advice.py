@@ -10,6 +10,7 @@ from sedlib.config.settings import Config
 from sedlib.config.tuning import Grid
 from sedlib.data.audio import probe
 from sedlib.data.dataset import Dataset
+from sedlib.data.retiming import in_real_time
 from sedlib.errors import InputError
 
 PROBED_RECORDINGS = 50
@@ -32,7 +33,10 @@ def advise(sets: Mapping[str, Dataset]) -> Advice | None:
     audio, features = Config().audio, Config().features
     training = [found for found in sets.values() if found.role == "train"]
     lengths = [
-        e.offset - e.onset for found in training for clip in found.labels.values() for e in clip.events
+        event.offset - event.onset
+        for found in training
+        for name, clip in found.labels.items()
+        for event in in_real_time(clip, found.recordings[name]).events
     ]
     reasons, stretch = [], 1.0
     rate = _typical_rate(training) or audio.sample_rate

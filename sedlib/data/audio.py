@@ -1,17 +1,29 @@
 """Recordings and arrays as mono float32 at one rate: the whole audio, or an InputError that says why not."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import soxr
 
 from sedlib.data.decoders import BLOCK_FRAMES, open_decoder
+from sedlib.data.downmix import downmix
 from sedlib.data.folders import AUDIO_SUFFIXES, find_audio
+from sedlib.data.timing import Timing
 from sedlib.errors import InputError
 
-__all__ = ["AUDIO_SUFFIXES", "AudioInfo", "excerpt", "find_audio", "probe", "read", "stream", "stream_array"]
+__all__ = [
+    "AUDIO_SUFFIXES",
+    "AudioInfo",
+    "excerpt",
+    "find_audio",
+    "missing_band",
+    "probe",
+    "read",
+    "stream",
+    "stream_array",
+]
 
 MAX_ARRAY_CHANNELS = 64
 MAX_UPSAMPLING = 1000
@@ -23,6 +35,8 @@ class AudioInfo:
     channels: int
     frames: int
     duration: float
+    timing: Timing = field(default=Timing(), compare=False)
+    remarks: tuple[str, ...] = field(default=(), compare=False)
 
 
 def probe(path: Path) -> AudioInfo:
@@ -32,11 +46,13 @@ def probe(path: Path) -> AudioInfo:
         frames = start + sum(len(block) for block in decoder.blocks(start))
     if frames == 0:
         raise InputError(f"{path}: holds no audio")
-    return AudioInfo(decoder.rate, decoder.channels, frames, frames / decoder.rate)
+    return AudioInfo(
+        decoder.rate, decoder.channels, frames, frames / decoder.rate, decoder.timing, decoder.remarks
+    )
 
 
 def stream(path: Path, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
-    """Yield blocks of the mean of all channels, or of one `channel` counted from 1."""
+    """Yield blocks of the downmix of all channels, or of one `channel` counted from 1."""
     with open_decoder(Path(path)) as decoder:
         yield from _convert(str(path), decoder.blocks(), decoder.rate, rate, channel)
 
@@ -79,12 +95,24 @@ def excerpt(path: Path, start_seconds: float, end_seconds: float) -> tuple[np.nd
     return samples, decoder.rate
 
 
+def missing_band(rate: int, band: tuple[float, float]) -> list[str]:
+    """A remark, if audio at this rate cannot fill a detector's band."""
+    low, high = band
+    if not 0 < rate / 2 < high:
+        return []
+    share = min(1, (high - rate / 2) / (high - low))
+    return [
+        f"sampled at {rate:,} Hz, so nothing above {rate / 2:,g} Hz was recorded: {share:.0%} of the "
+        f"detector's band ({low:,g} to {high:,g} Hz) is missing, and sounds there cannot be found"
+    ]
+
+
 def _convert(
     source: str, blocks: Iterable[np.ndarray], source_rate: int, rate: int, channel: int | None
 ) -> Iterator[np.ndarray]:
     if not 0 < rate <= source_rate * MAX_UPSAMPLING < np.inf:
         raise InputError(f"{source}: cannot resample from {source_rate} Hz to {rate} Hz")
-    mono = _mono(source, blocks, source_rate, channel)
+    mono = downmix(_channels(source, blocks, source_rate, channel), source_rate)
     is_empty = True
     for block in mono if source_rate == rate else _resample(mono, source_rate, rate):
         if len(block):
@@ -94,23 +122,20 @@ def _convert(
         raise InputError(f"{source}: holds no audio")
 
 
-def _mono(source: str, blocks: Iterable[np.ndarray], rate: int, channel: int | None) -> Iterator[np.ndarray]:
+def _channels(
+    source: str, blocks: Iterable[np.ndarray], rate: int, channel: int | None
+) -> Iterator[np.ndarray]:
+    """Float32 blocks of (channels, frames), with all channels or the one."""
     position = 0
     for block in blocks:
         channels = block.shape[1]
         if channel is not None and not 1 <= channel <= channels:
             raise InputError(f"{source}: has no channel {channel}; it has {channels}, counted from 1")
-        # Adding columns is several times faster than a mean along the short axis.
-        first, *others = block.T if channel is None else [block[:, channel - 1]]
-        mono = _to_float(first)
-        for other in others:
-            mono += _to_float(other)
-        if others:
-            mono /= channels
+        floats = _to_float(block.T if channel is None else block.T[channel - 1 : channel])
         if block.dtype.kind == "f":
-            _require_finite(source, mono, position, rate)
-        position += len(mono)
-        yield mono
+            _require_finite(source, floats.T, position, rate)
+        position += len(block)
+        yield floats
 
 
 def _resample(blocks: Iterable[np.ndarray], source_rate: int, rate: int) -> Iterator[np.ndarray]:
@@ -121,7 +146,7 @@ def _resample(blocks: Iterable[np.ndarray], source_rate: int, rate: int) -> Iter
 
 def _to_float(samples: np.ndarray) -> np.ndarray:
     """A float32 copy, with integer PCM scaled to [-1, 1)."""
-    floats = samples.astype(np.float32)
+    floats = samples.astype(np.float32, order="C")
     if samples.dtype.kind != "f":
         floats *= 2.0 ** (1 - 8 * samples.itemsize)
     if samples.dtype.kind == "u":

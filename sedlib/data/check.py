@@ -8,22 +8,38 @@ from dataclasses import replace
 from pathlib import Path
 
 from sedlib.config.data import DataSettings
-from sedlib.data.audio import AudioInfo, probe, stream
+from sedlib.data.audio import AudioInfo, missing_band, probe, stream
 from sedlib.data.dataset import Dataset
 from sedlib.data.findings import Findings
 from sedlib.data.fingerprints import digests
+from sedlib.data.folders import grouped
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.data.repair import merge_events
+from sedlib.data.retiming import timing_of
+from sedlib.data.timing import Timing
 from sedlib.errors import InputError
 from sedlib.progress import Progress
 
 __all__ = ["Findings", "check_audio", "check_corpus", "check_labels", "training_classes"]
 
 TYPO_RARITY = 5
+AS_PLAYED = (
+    "the recording is slowed, or stored without its pauses; these times are taken as an editor shows them "
+    "for the file, and turned into real ones"
+)
+WHICH_TIMES = (
+    "; the recording is slowed, or stored without its pauses, so a DCASE table must have real times, and an "
+    "editor's labels those that it shows for the file"
+)
 
 
 def check_audio(
-    dataset: Dataset, data: DataSettings, *, decode: bool = False, channel: int | None = None
+    dataset: Dataset,
+    data: DataSettings,
+    *,
+    decode: bool = False,
+    channel: int | None = None,
+    band: tuple[float, float] = (0, 0),
 ) -> tuple[dict[str, float], Findings]:
     """The durations of the readable recordings. `decode` also finds damage between a file's two ends."""
 
@@ -38,7 +54,7 @@ def check_audio(
             return str(error) if isinstance(error, InputError) else f"{path}: {error.strerror}"
         return info
 
-    findings, durations = Findings(), {}
+    findings, durations, remarks = Findings(), {}, []
     progress = Progress(f"{dataset.name}: recordings checked", len(dataset.recordings))
     with ThreadPoolExecutor(4 if decode else 1) as pool:
         results = zip(dataset.recordings, pool.map(inspect, dataset.recordings.values()), strict=True)
@@ -47,7 +63,10 @@ def check_audio(
                 findings.errors.append(result)
             else:
                 durations[name] = result.duration
+                path = dataset.recordings[name]
+                remarks += [(path, remark) for remark in (*result.remarks, *missing_band(result.rate, band))]
             progress.update(done)
+    findings.warnings.extend(grouped(remarks))
     return durations, findings + _check_missing(dataset, data)
 
 
@@ -69,9 +88,9 @@ def _check_missing(dataset: Dataset, data: DataSettings) -> Findings:
 
 
 def check_labels(dataset: Dataset, durations: Mapping[str, float]) -> tuple[Labels, Findings]:
-    """The repaired labels of the recordings in `durations`."""
+    """The repaired labels of the recordings in `durations`, in real time."""
     findings = Findings(list(dataset.faults), list(dataset.warnings), {"merged": 0, "clipped": 0})
-    clean = {}
+    clean, moved = {}, []
     for name, clip in dataset.labels.items():
         if dataset.kind == "strong" and clip.untimed:
             findings.errors.append(
@@ -79,8 +98,12 @@ def check_labels(dataset: Dataset, durations: Mapping[str, float]) -> tuple[Labe
                 "add them, or give the set kind: weak"
             )
         if name in durations:
-            events = list(_inside(dataset, name, durations[name], findings))
+            timing = timing_of(dataset.recordings[name]) if clip.events else Timing()
+            if not timing.is_plain and any(event.as_played for event in clip.events):
+                moved.append((_place(dataset, name), AS_PLAYED))
+            events = list(_inside(dataset, name, durations[name], timing, findings))
             clean[name] = Clip(_merged(dataset, name, events, findings), clip.untimed)
+    findings.warnings.extend(grouped(moved))
     scored = (name for name, clip in clean.items() if any(event.score is not None for event in clip.events))
     if first := next(scored, None):
         findings.warnings.append(
@@ -89,14 +112,19 @@ def check_labels(dataset: Dataset, durations: Mapping[str, float]) -> tuple[Labe
     return clean, findings
 
 
-def _inside(dataset: Dataset, name: str, duration: float, findings: Findings) -> Iterator[Event]:
-    for event in dataset.labels[name].events:
+def _inside(
+    dataset: Dataset, name: str, duration: float, timing: Timing, findings: Findings
+) -> Iterator[Event]:
+    hint = "" if timing.is_plain else WHICH_TIMES
+    for event in timing.real(dataset.labels[name]).events:
+        if timing.is_left_out(event.onset, event.offset):
+            findings.errors.append(f"{_describe(dataset, name, event)} lies in a pause of {name}{hint}")
         if event.offset <= duration:
             yield event
             continue
         recording = f"the end of {name} at {duration:.10g} s"
         if event.onset >= duration:
-            findings.errors.append(f"{_describe(dataset, name, event)} lies after {recording}")
+            findings.errors.append(f"{_describe(dataset, name, event)} lies after {recording}{hint}")
         else:
             findings.warnings.append(f"{_describe(dataset, name, event)} is clipped to {recording}")
             findings.counts["clipped"] += 1

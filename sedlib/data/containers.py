@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+from sedlib.data.flac import corrected_length
 from sedlib.errors import InputError
 
 MAX_CHUNKS = 10_000
 MAX_PADDING = 512  # bytes after the last chunk: an ID3v1 tag, or the rest of a disk sector
 MAX_OGG_PAGE = 65_307
+MAX_GUANO = 1 << 20
+PLAIN_HEADER = 44  # of a WAV file
 UNKNOWN_SIZES = (0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000)  # left by programs that write to a pipe
 
 
@@ -34,8 +37,17 @@ CHUNKINGS = {
 }
 
 
-def av_reason(path: Path) -> str | None:
-    """Raise InputError for a visibly damaged file. Name the kind of file if only av reads all of it."""
+@dataclass(frozen=True)
+class Container:
+    av_reason: str | None = None
+    """The kind of file, if only av reads all of it."""
+    correction: tuple[int, bytes] | None = None
+    """The place and the right content of a wrong length in the header of a complete file."""
+    guano: bytes = b""
+
+
+def inspect(path: Path) -> Container:
+    """Raises InputError for a visibly damaged file."""
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     with path.open("rb") as file:
@@ -45,14 +57,16 @@ def av_reason(path: Path) -> str | None:
         start = _after_id3(file, 0)
         head = _bytes_at(file, start, 64)
         if head[:4] in CHUNKINGS:
-            _check_chunks(path, file, start, size, CHUNKINGS[head[:4]])
-        elif head.startswith(b"OggS"):
-            return _check_ogg(path, file, size, head)
-        elif head[:2] >= b"\xff\xe0" and head[1] & 0b110:
-            return _check_mp3(path, file, start, size, head)
-        elif head[4:8] == b"ftyp" or head.startswith((b"\x1a\x45\xdf\xa3", b"wvpk")):
-            return "MP4, WebM or WavPack"
-    return None
+            return _check_chunks(path, file, start, size, CHUNKINGS[head[:4]])
+        if head.startswith(b"fLaC"):
+            return Container(correction=corrected_length(path, file, start, size))
+        if head.startswith(b"OggS"):
+            return Container(_check_ogg(path, file, size, head))
+        if head[:2] >= b"\xff\xe0" and head[1] & 0b110:
+            return Container(_check_mp3(path, file, start, size, head))
+        if head[4:8] == b"ftyp" or head.startswith((b"\x1a\x45\xdf\xa3", b"wvpk")):
+            return Container("MP4, WebM or WavPack")
+    return Container()
 
 
 def _bytes_at(file: BinaryIO, position: int, count: int) -> bytes:
@@ -73,9 +87,10 @@ def _cut_short(path: Path, promised: int, held: int) -> InputError:
     )
 
 
-def _check_chunks(path: Path, file: BinaryIO, start: int, size: int, layout: Chunking) -> None:
+def _check_chunks(path: Path, file: BinaryIO, start: int, size: int, layout: Chunking) -> Container:
     position, header_size = start + layout.first, layout.name + layout.size
-    long_size = audio_size = None
+    long_size = audio_size = correction = None
+    guano = b""
     for _ in range(MAX_CHUNKS):
         header = _bytes_at(file, position, header_size)
         name, body = header[:4], position + header_size
@@ -84,12 +99,17 @@ def _check_chunks(path: Path, file: BinaryIO, start: int, size: int, layout: Chu
             long_size = int.from_bytes(file.read(16)[8:], "little")
         if name == layout.audio and audio_size is None and body <= size:
             length = audio_size = length if long_size is None else long_size
+            if length > size - body and length in UNKNOWN_SIZES:
+                return Container(guano=guano)
+            if _bytes_at(file, start, 4) == b"RIFF" and (excess := _excess(file, start, body, length, size)):
+                length = audio_size = length - excess
+                correction = body - 4, length.to_bytes(4, "little")
             if length > size - body:
-                if length in UNKNOWN_SIZES:
-                    return
                 raise _cut_short(path, length, size - body)
         elif not (_is_chunk_name(name) and 0 <= length <= size - body):
             break
+        elif name == b"guan":
+            guano = _bytes_at(file, body, min(length, MAX_GUANO))
         position = body + length
         # Some writers leave out the padding after a chunk of odd length.
         if layout.alignment > 2 or not _is_chunk_name(_bytes_at(file, position, 4)):
@@ -102,6 +122,24 @@ def _check_chunks(path: Path, file: BinaryIO, start: int, size: int, layout: Chu
                 "The recording was not closed, or outgrew WAV's 4 GB; "
                 "`ffmpeg -ignore_length 1 -i IN.wav OUT.flac` recovers a WAV file"
             )
+    return Container(correction=correction, guano=guano)
+
+
+def _excess(file: BinaryIO, start: int, body: int, length: int, size: int) -> int:
+    """The bytes of header that a WAV file's writer counted as audio, as Frontier Labs' BAR did."""
+    end = body + length
+    if end == size or _starts_chunk(file, end, size) or _starts_chunk(file, end + length % 2, size):
+        return 0
+    excesses = {PLAIN_HEADER, PLAIN_HEADER - 8}
+    if int.from_bytes(_bytes_at(file, start + 4, 4), "little") + 8 in (size - start, size - start + 8):
+        excesses |= {8, 16, body - start, body - start - 8}  # the outer size shows that the file is whole
+    fitting = (n for n in excesses if n < length and (end - n == size or _starts_chunk(file, end - n, size)))
+    return max(fitting, default=0)
+
+
+def _starts_chunk(file: BinaryIO, position: int, size: int) -> bool:
+    header = _bytes_at(file, position, 8)
+    return _is_chunk_name(header[:4]) and 0 < int.from_bytes(header[4:], "little") <= size - position - 8
 
 
 def _is_chunk_name(name: bytes) -> bool:

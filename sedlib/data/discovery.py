@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
 from sedlib.data.desed import ROLES, desed_sets, table_kind
-from sedlib.data.folders import AUDIO_SUFFIXES, is_audio_name
+from sedlib.data.folders import AUDIO_SUFFIXES, is_audio_name, unreadable_in
 from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, read_labels
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.data.matching import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, Recordings, data_files, lies_in
@@ -49,7 +49,7 @@ def discover(data: DataSettings) -> dict[str, SetSettings]:
 def _search(data: DataSettings, root: Path) -> list[tuple[str, SetSettings]]:
     files = data_files(root, AUDIO_SUFFIXES | LABEL_SUFFIXES)
     if not any(is_audio_name(path.name) for path in files):
-        raise InputError(f"{root}: holds no audio files")
+        raise InputError("\n".join([f"{root}: holds no audio files", *unreadable_in(root)]))
     tops = sorted(path.parent.relative_to(root) for path in _named_folders(files, root, {"metadata"}))
     layouts = {top: found for top in tops if (found := desed_sets(data, top))}
     taken = [root / top / part for top in layouts for part in ("audio", "metadata", "withheld")]

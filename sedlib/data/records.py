@@ -11,6 +11,8 @@ class Event:
     score: float | None = None
     line: int | None = field(default=None, compare=False, repr=False)
     """Where the event stands in its label file."""
+    as_played: bool = field(default=False, compare=False, repr=False)
+    """Whether the times are an audio editor's, which `Timing` turns into real ones."""
 
     def shifted(self, seconds: float) -> "Event":
         return replace(self, onset=self.onset + seconds, offset=self.offset + seconds)

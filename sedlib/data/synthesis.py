@@ -44,7 +44,7 @@ def load_sources(
             path = paths[rng.integers(len(paths))]
             start = rng.uniform(0, max(0, durations[path] - seconds))
             samples, source_rate = excerpt(path, start, start + seconds)
-            return np.concatenate(list(stream_array(samples.mean(axis=1), source_rate, rate)))
+            return np.concatenate(list(stream_array(samples, source_rate, rate)))
 
         return draw
 

@@ -1,7 +1,7 @@
 """Many recordings in one run: each fails on its own, and finished ones are not analysed again."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from sedlib.data.scores import Scores
 from sedlib.data.summary import printable
 from sedlib.detection.chunks import Result, find_events
 from sedlib.detection.journal import Journal, digest, stamp
-from sedlib.detection.recordings import Channel
+from sedlib.detection.recordings import Channel, absolute
 from sedlib.detection.soundness import checksum
+from sedlib.detection.sources import Source
 from sedlib.detection.tables import ScoreFolder
 from sedlib.detector import Detector
 from sedlib.errors import InputError
@@ -26,6 +27,7 @@ class Batch:
     thresholds: Mapping[str, float]
     results: dict[str, Result] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, Source] = field(default_factory=dict)
 
     def add(self, name: str, chunks: Iterable[Scores]) -> Result | None:
         try:
@@ -46,11 +48,12 @@ def detect_all(
 ) -> Batch:
     """A journal entry counts only for the same detector, options and file, and an untouched score table."""
     run = digest(_identity(detector), thresholds, channel)
-    keys = {name: digest(run, stamp(path)) for name, path in recordings.items()}
+    keys = {name: _key(run, path) for name, path in recordings.items()}
     batch = Batch(thresholds)
     for name, key in keys.items():
         if (entry := journal.entries.get(key)) and (not scores or _is_intact(entry, scores.path(name))):
             batch.results[name] = Result(tuple(Event(*row) for row in entry["events"]), entry["duration"])
+            batch.sources[name] = Source.from_json(entry["source"])
     if batch.results:
         say(f"Resuming: {len(batch.results):,} of {len(recordings):,} recordings are done already.")
 
@@ -59,15 +62,23 @@ def detect_all(
     for name, chunks in zip(track(pending, "recordings"), streams, strict=True):
         chunks = _with_progress(chunks, recordings[name])
         result = batch.add(name, scores.write(name, chunks) if scores else chunks)
-        if result and keys[name] == digest(run, stamp(recordings[name])):  # not changed meanwhile
+        source = batch.sources[name] = Source.of(recordings[name], detector.audio, channel, detector.band)
+        if result and scores:
+            scores.remember(name, source)
+        if result and keys[name] == _key(run, recordings[name]):  # not changed meanwhile
             events = [[event.onset, event.offset, event.label, event.score] for event in result.events]
             table = stamp(scores.path(name)) if scores else None
-            journal.add(keys[name], {"events": events, "duration": result.duration, "table": table})
+            entry = {"events": events, "duration": result.duration, "table": table, "source": asdict(source)}
+            journal.add(keys[name], entry)
     batch.results = {name: batch.results[name] for name in recordings if name in batch.results}
     if scores and batch.results:
         for name in batch.failed:
             scores.path(name).unlink(missing_ok=True)  # an earlier run's
     return batch
+
+
+def _key(run: str, path: Path) -> str:
+    return digest(run, str(absolute(path)), stamp(path))
 
 
 def _identity(detector: Detector) -> str:

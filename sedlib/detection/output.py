@@ -4,15 +4,19 @@ import hashlib
 import os
 import sys
 from collections.abc import Collection, Mapping
+from math import inf
 from pathlib import Path
 
 from sedlib.data.folders import is_audio_name
 from sedlib.data.labels import format_labels
 from sedlib.data.labels.cells import guard, guard_name, to_field
+from sedlib.data.labels.raven import Sound
 from sedlib.data.labels.write import track_names
 from sedlib.data.records import Clip, Event
+from sedlib.data.timing import Timing
 from sedlib.detection.chunks import Result
 from sedlib.detection.journal import Journal, digest
+from sedlib.detection.sources import Source
 from sedlib.errors import InputError
 from sedlib.files import atomic
 
@@ -49,24 +53,40 @@ class Output:
     def _needs_folder(self, path: Path, names: Collection[str]) -> bool:
         return self.format == "audacity" and (len(names) > 1 or not (path.suffix or path.exists()))
 
-    def write(self, results: Mapping[str, Result], failed: Mapping[str, str]) -> None:
+    def write(
+        self, results: Mapping[str, Result], failed: Mapping[str, str], sources: Mapping[str, Source]
+    ) -> None:
         if self.path is None:
-            sys.stdout.buffer.write(self._table(results, failed))
+            sys.stdout.buffer.write(self._table(results, failed, sources))
             sys.stdout.buffer.flush()
             return
         rows = "".join(f"{to_field(guard_name(name))}\t{to_field(guard(failed[name]))}\n" for name in failed)
         self._replace(self.failures, _encoded(f"failed\tcause\n{rows}") if failed else None)
         if not self.files:
-            self._replace(self.path, self._table(results, failed))
-        for name, path in self.files.items():  # a table names its recording as seen from the table's folder
-            self._replace(path, None if name in failed else self._table({Path(name).name: results[name]}, {}))
+            self._replace(self.path, self._table(results, failed, sources))
+        for name, path in self.files.items():
+            own = Path(name).name  # a table names its recording as seen from the table's folder
+            source = {own: sources[name]} if name in sources else {}
+            self._replace(path, None if name in failed else self._table({own: results[name]}, {}, source))
 
-    def _table(self, results: Mapping[str, Result], failed: Collection[str]) -> bytes:
-        labels = {name: Clip(result.events) for name, result in results.items()}
+    def _table(
+        self, results: Mapping[str, Result], failed: Collection[str], sources: Mapping[str, Source]
+    ) -> bytes:
+        """Raven and Audacity draw labels on the file as they play it, so they get its times."""
+        labels, durations = {}, {}
+        for name, result in results.items():
+            timing = sources[name].timing if name in sources and self.format != "dcase" else Timing()
+            labels[name] = timing.played(Clip(result.events))
+            durations[name] = timing.seconds(result.duration, as_played=True)
         if self.format == "raven":  # where a recording without events has no row either
             labels |= dict.fromkeys(failed, FAILED)
-        durations = {name: result.duration for name, result in results.items()}
-        return _encoded(format_labels(labels, self.format, durations, scored=True, band=self.band))
+        sounds = {name: self._sound(source) for name, source in sources.items()}
+        text = format_labels(labels, self.format, durations, scored=True, band=self.band, sounds=sounds)
+        return _encoded(text)
+
+    def _sound(self, source: Source) -> Sound:
+        low, high = (min(hertz, (source.rate or inf) / 2) / source.timing.slowed for hertz in self.band)
+        return Sound(source.path, source.channel, (low if low < high else 0, high))
 
     def _replace(self, path: Path, content: bytes | None) -> None:
         """Write the file, or with None remove an earlier run's."""

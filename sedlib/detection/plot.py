@@ -15,7 +15,7 @@ from sedlib.data.scores import Scores
 from sedlib.data.summary import printable
 from sedlib.data.windows import cut
 from sedlib.detection.chunks import filter_margin, find_events
-from sedlib.detection.clock import start_time
+from sedlib.detection.clock import recording_start
 from sedlib.detection.recordings import Channel, read_blocks, require_channel
 from sedlib.detector import Detector
 from sedlib.errors import InputError
@@ -107,7 +107,7 @@ def _strongest(values: Mapping[str, np.ndarray], events: Sequence[Event]) -> lis
 
 
 def _title(path: Path, shown: int, classes: int) -> str:
-    began = start_time(path.name)
+    began = recording_start(path)
     notes = [f"began {began}"] * bool(began) + [f"{shown} of {classes} classes"] * (shown < classes)
     return ",  ".join([printable(path.name), *notes])
 

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from sedlib.config.audio import AudioSettings
-from sedlib.data.audio import find_audio, stream, stream_array
+from sedlib.data.audio import stream, stream_array
 from sedlib.data.decoders import open_decoder
+from sedlib.data.folders import find_recorded
 from sedlib.errors import InputError
 
 Channel = int | Literal["mean"] | None
@@ -41,19 +42,22 @@ Recording = Path | Samples
 
 
 def find_recordings(sources: Iterable[Path]) -> dict[str, Path]:
-    """Files, and the audio under folders, named by their path from the nearest folder that holds them all."""
+    """Files, and the audio under folders, named by their path from the nearest folder that holds them all.
+
+    Recordings in formats that cannot be read are among them, so that each fails by name.
+    """
     folders, files = [], []
     for source in sources:
-        found = find_audio(source) if source.is_dir() else [source]
+        found = find_recorded(source) if source.is_dir() else [source]
         if not found:
             raise InputError(f"{source}: holds no audio files")
-        folders.append(_absolute(source if source.is_dir() else source.parent))
+        folders.append(absolute(source if source.is_dir() else source.parent))
         files += found
     root = os.path.commonpath(folders) if folders else ""
-    return {_absolute(file).relative_to(root).as_posix(): file for file in files}
+    return {absolute(file).relative_to(root).as_posix(): file for file in files}
 
 
-def _absolute(path: Path) -> Path:
+def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100  # a link keeps its own name
 
 
@@ -62,11 +66,16 @@ def require_channel(channel: object) -> None:
         raise InputError(f"the channel must be a number counted from 1, or 'mean', not {channel!r}")
 
 
+def channel_number(recording: Recording, settings: AudioSettings, channel: Channel) -> int | None:
+    """None for the mean."""
+    if channel is None and settings.channel and not _is_mono(recording):
+        return settings.channel
+    return None if isinstance(channel, str) else channel
+
+
 def read_blocks(recording: Recording, settings: AudioSettings, channel: Channel) -> Iterator[np.ndarray]:
     """Mono audio at the detector's rate. Any fault is raised by the iterator."""
-    number = None if isinstance(channel, str) else channel
-    if channel is None and settings.channel and not _is_mono(recording):
-        number = settings.channel
+    number = channel_number(recording, settings, channel)
     if isinstance(recording, Path):
         yield from stream(recording, settings.sample_rate, number)
     else:

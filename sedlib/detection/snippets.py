@@ -12,9 +12,10 @@ import soundfile
 from sedlib.data.audio import excerpt
 from sedlib.data.labels.cells import format_seconds, guard
 from sedlib.data.matching import Recordings
-from sedlib.data.records import Event, Labels
+from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.retiming import in_real_time
 from sedlib.data.summary import printable
-from sedlib.detection.clock import start_time
+from sedlib.detection.clock import recording_start
 from sedlib.errors import InputError
 from sedlib.files import atomic, write_table
 from sedlib.progress import say, track
@@ -49,6 +50,8 @@ def export_snippets(
     for number, (name, event) in enumerate(track(hits, "snippets"), 1):
         try:
             source = recordings.get(name) or _only(index.find(name, Path()), name)
+            start = recording_start(source)
+            (event,) = in_real_time(Clip((event,)), source).events
             end = min(event.offset, event.onset + longest)
             samples, rate = excerpt(source, event.onset - margin, end + margin)
             if len(samples) <= round(min(margin, event.onset) * rate):
@@ -56,7 +59,6 @@ def export_snippets(
         except InputError as error:
             say(f"failed: {printable(str(error))}")
             continue
-        start = start_time(source.name)
         clock = start + timedelta(seconds=event.onset) if start else None
         when = f"{clock:%Y%m%dT%H%M%S}" if clock else f"{event.onset:.2f}s"
         snippet = f"{_safe(event.label)}/{number:05}_{_safe(PurePath(name).stem)}_at_{when}.wav"

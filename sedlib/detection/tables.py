@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from sedlib.data.folders import find_files, is_audio_name
 from sedlib.data.score_tables import TIMES
 from sedlib.data.scores import Scores
 from sedlib.detection.chunks import CHUNK_FRAMES, chunk_of
+from sedlib.detection.journal import Journal
+from sedlib.detection.sources import Source
 from sedlib.errors import InputError
 from sedlib.files import atomic
 
@@ -34,6 +37,19 @@ class ScoreFolder:
             raise InputError(f"{self.folder}: holds no score tables (.tsv)")
         stems = {path.relative_to(self.folder).with_suffix("").as_posix(): path for path in paths}
         return {stem if is_audio_name(stem) else f"{stem}.wav": path for stem, path in stems.items()}
+
+    def remember(self, name: str, source: Source) -> None:
+        self._journal.add(name, asdict(source))
+
+    def sources(self, names: Iterable[str]) -> dict[str, Source]:
+        """Those that `remember` was told."""
+        entries = self._journal.entries
+        return {name: Source.from_json(entries[name]) for name in names if name in entries}
+
+    @cached_property
+    def _journal(self) -> Journal:
+        """Beside the folder, in which sed_scores_eval allows nothing but tables."""
+        return Journal.beside(self.folder)
 
     def require_free(self, names: Iterable[str]) -> None:
         """Only score tables of the same classes may be replaced."""

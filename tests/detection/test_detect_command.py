@@ -88,7 +88,7 @@ def test_in_one_table_failed_differs_from_no_events(sedlib):
     assert [row["failed"] for row in rows(Path("out.tsv.failed.tsv").read_text())] == ["'=bad.wav"]
     status, text, _ = sedlib("detect model audio --format raven")
     assert status == 1
-    assert [row["Begin Path"] for row in rows(text) if "FAILED" in row["Annotation"]] == ["'=bad.wav"]
+    assert [row["Begin File"] for row in rows(text) if "FAILED" in row["Annotation"]] == ["'=bad.wav"]
     assert sedlib("detect model audio/=bad.wav --format audacity -o track.txt")[0] == 2
     assert not Path("track.txt").exists()
 

@@ -17,6 +17,7 @@ def is_first_row(start: Start) -> bool:
 
 
 def read(text: str, first: Start, collector: Collector) -> None:
+    collector.as_played = True
     name = collector.audio_name
     rows = split_rows(text, first.separator, first.line, by_line=True)
     rows = [row for row in rows if row[1][0].strip() != "\\"]  # frequencies of the label above

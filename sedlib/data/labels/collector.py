@@ -30,6 +30,7 @@ class Collector:
         self.untimed: defaultdict[str, set[str]] = defaultdict(set)
         self._faults: list[tuple[int, str]] = []
         self.faulty_lines: set[int] = set()
+        self.as_played = False  # set by the readers of audio editors' formats
 
     @cached_property
     def audio_name(self) -> str:
@@ -69,13 +70,14 @@ class Collector:
         if onset is None or offset is None:
             self.fault(f"the {'onset' if onset is None else 'offset'} is empty", line)
         elif 0 <= onset < offset < inf and label:
-            events.append(Event(onset, offset, label, score, line))
+            events.append(Event(onset, offset, label, score, line, self.as_played))
         elif causes := self._causes(onset, offset, label):
             for cause in causes:
                 self.fault(f"{label or 'the event'} from {onset:.10g} to {offset:.10g} s {cause}", line)
         else:
             half = self.option("point_seconds") / 2
-            events.append(Event(max(0.0, round(onset - half, 9)), round(onset + half, 9), label, score, line))
+            span = max(0.0, round(onset - half, 9)), round(onset + half, 9)
+            events.append(Event(*span, label, score, line, self.as_played))
 
     def _causes(self, onset: float, offset: float, label: str) -> list[str]:
         checks = {

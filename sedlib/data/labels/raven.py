@@ -19,6 +19,14 @@ HEADER = (
 )
 
 
+class Sound(NamedTuple):
+    """Where Raven finds a recording's selections."""
+
+    path: str
+    channel: int
+    band: tuple[float, float]
+
+
 class Selection(NamedTuple):
     line: int
     name: str
@@ -35,6 +43,7 @@ def is_header(start: Start) -> bool:
 
 
 def read(text: str, header: Start, collector: Collector) -> None:
+    collector.as_played = True
     table = Table.below(header, text, collector, by_line=True)
     if not table.lines:
         collector.add_clip(collector.audio_name)
@@ -102,7 +111,12 @@ def _names(table: Table) -> list[str]:
     else:
         levels = enumerate(zip(*absolute.values(), strict=False))
         first_kept = next((level for level, parts in levels if level and len(set(parts)) > 1), 1)
-    return ["/".join(absolute[path][first_kept:]) if path in absolute else path for path in paths]
+    names = {path: "/".join(parts[first_kept:]) for path, parts in absolute.items()}
+    # sedlib's own tables have the name too, except in selections that were added in Raven.
+    for path, name in zip(paths, table.texts(table.find("recording")), strict=True):
+        if name and path.replace("\\", "/").endswith("/" + name.replace("\\", "/")):
+            names[path] = name
+    return [names.get(path, path) for path in paths]
 
 
 def _label_key(table: Table) -> str:
@@ -143,16 +157,27 @@ def _split(
 
 
 def format_table(
-    labels: Labels, durations: Mapping[str, float], scored: bool, band: tuple[float, float]
+    labels: Labels,
+    durations: Mapping[str, float],
+    scored: bool,
+    band: tuple[float, float],
+    sounds: Mapping[str, Sound],
 ) -> str:
     """Recordings follow each other in time. One of unknown duration is taken to end after its last event."""
-    rows, file_start = [[*HEADER, *["Score"] * scored]], 0.0
+    named = any("/" in name and name in sounds for name in labels)  # an absolute path hides where it starts
+    rows, file_start = [[*HEADER, *["Score"] * scored, *["Recording"] * named]], 0.0
     for name, clip in labels.items():
-        files = [to_line_field(guard_name(text)) for text in (PurePosixPath(name).name, name)]
+        sound = sounds.get(name) or Sound(name, 1, band)
+        *files, whole = (
+            to_line_field(guard_name(text)) for text in (PurePosixPath(name).name, sound.path, name)
+        )
         for event in clip.events:
             times = [format_seconds(file_start + seconds) for seconds in (event.onset, event.offset)]
-            row = [str(len(rows)), "Spectrogram 1", "1", *times, *(f"{hertz:.1f}" for hertz in band), *files]
+            row = [str(len(rows)), "Spectrogram 1", str(sound.channel), *times]
+            row += [*(f"{hertz:.1f}" for hertz in sound.band), *files]
             row += [format_seconds(event.onset), to_line_field(guard(event.label))]
-            rows.append(row + ["" if event.score is None else f"{event.score:.6g}"] * scored)
+            rows.append(
+                row + ["" if event.score is None else f"{event.score:.6g}"] * scored + [whole] * named
+            )
         file_start += durations.get(name) or ceil(max((event.offset for event in clip.events), default=0))
     return "".join("\t".join(row) + "\n" for row in rows)

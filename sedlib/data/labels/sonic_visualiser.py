@@ -22,6 +22,7 @@ def is_first_row(start: Start) -> bool:
 
 
 def read(text: str, header: Start, collector: Collector) -> None:
+    collector.as_played = True
     table = Table.below(header, text, collector)
     first, second = next(pair for pair in TIME_COLUMNS if set(pair).issubset(table.keys))
     _add_events(
@@ -31,6 +32,7 @@ def read(text: str, header: Start, collector: Collector) -> None:
 
 def read_headless(text: str, first: Start, collector: Collector) -> None:
     """A row lacks its last field when the label is empty, so the longest row tells the layer's kind."""
+    collector.as_played = True
     rows = split_rows(text, first.separator, first.line)
     longest = max((cells for _, cells in rows), key=len)
     if len(longest) <= 4 and all(map(is_number, longest)):
@@ -63,6 +65,7 @@ def _add_events(table: Table, first: str, second: str, rate: float) -> None:
 
 
 def read_svl(collector: Collector) -> None:
+    collector.as_played = True
     name, parser, rate = collector.audio_name, expat.ParserCreate(), 0.0
 
     def on_element(tag: str, attributes: dict[str, str]) -> None:

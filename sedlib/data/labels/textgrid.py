@@ -12,6 +12,7 @@ _NEGATIVE_TIME = re.compile(rb"(?:xmin|number) ?= ?-[0.]*[1-9]")
 
 
 def read(collector: Collector) -> None:
+    collector.as_played = True
     try:
         from praatio import textgrid
         from praatio.utilities.errors import PraatioException

@@ -21,18 +21,19 @@ def format_labels(
     *,
     scored: bool = False,
     band: tuple[float, float] = DEFAULT_BAND,
+    sounds: Mapping[str, raven.Sound] | None = None,
 ) -> str:
     """The text of one file.
 
     `scored` asks for a score column even if no event has a score. Raven needs the `durations` to place
-    recordings one after another, and draws its boxes across `band`, in hertz.
+    recordings one after another, and draws its boxes across `band`, in hertz, unless `sounds` knows better.
     """
     _require_writable(labels, format)
     scored = scored or any(event.score is not None for clip in labels.values() for event in clip.events)
     if format == "dcase":
         return dcase.format_table(labels, scored)
     if format == "raven":
-        return raven.format_table(labels, durations or {}, scored, band)
+        return raven.format_table(labels, durations or {}, scored, band, sounds or {})
     if len(labels) > 1:
         raise InputError(f"an Audacity track holds one recording, not {len(labels)}; give a folder with -o")
     return audacity.format_track(next(iter(labels.values()), Clip()))
