@@ -7,9 +7,7 @@ The plain norms ignore no padding, so the clips must all be whole windows.
 import json
 import os
 import sys
-from contextlib import nullcontext
 from pathlib import Path
-from unittest.mock import patch
 
 from ingredients import METRICS, SHORT
 from plain import DEVICE, plain, seconds
@@ -24,6 +22,7 @@ from sedlib.memory import tune_memory
 from sedlib.metrics.summary import summarise
 from sedlib.pipeline import layout
 from sedlib.pipeline.plan import Plan
+from sedlib.speed_ups import SpeedUp, without
 from sedlib.training.clips import TrainingSet
 from sedlib.training.optimiser import Optimiser
 from sedlib.training.pack import build_members
@@ -46,10 +45,9 @@ def measure(plan: Plan, seed: int, fast: bool) -> None:
     member.validate = lambda: None
     if not fast:
         member.objective = plain(member.objective)
-        member.run = lambda draw, length: member.update(type(draw)(*(x.to(DEVICE) for x in draw)), length)
         member.optimiser = Optimiser.of(member.objective, task.recipe)
 
-    with nullcontext() if fast else patch("torch.autocast", lambda *_, **__: nullcontext()):
+    with without([] if fast else SpeedUp):
         took = seconds(lambda: [member.advance() for _ in range(task.recipe.steps)])
         ensemble.members = [member.objective.network.eval()]
         views = ensemble.score_store(held_out.features, ["tags", "frames"])

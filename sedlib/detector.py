@@ -28,6 +28,7 @@ from sedlib.detection.soundness import check_description, check_networks, checks
 from sedlib.detection.thresholds import Threshold, choose_thresholds
 from sedlib.ensemble import Ensemble, EnsembleCard
 from sedlib.errors import InputError
+from sedlib.hardware import choose_device
 from sedlib.weights import load_weights, save_weights
 
 FILE_NAME = "detector.sed"
@@ -54,7 +55,8 @@ class Detector:
 
     @classmethod
     def load(cls, path: str | os.PathLike, device: str | torch.device | None = None) -> "Detector":
-        """Read a detector file, or the one in a system's folder. It runs on a GPU if there is one."""
+        """Read a detector file, or the one in a system's folder. It runs on a GPU if one works."""
+        device = choose_device(device)
         path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
         card, weights = load_weights(path, "detector", DetectorCard)
         try:
@@ -66,7 +68,7 @@ class Detector:
         except (ValueError, RuntimeError, TypeError, LookupError, ArithmeticError) as error:
             cause = " ".join(str(error).split())[:300]
             raise InputError(f"{path}: a damaged or inconsistent detector file: {cause}") from None
-        return cls(ensemble.to(device or ("cuda" if torch.cuda.is_available() else "cpu")), card.tuning)
+        return cls(ensemble.to(device), card.tuning)
 
     def save(self, path: str | os.PathLike) -> None:
         weights = self.ensemble.networks.state_dict()

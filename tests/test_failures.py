@@ -3,11 +3,9 @@
 import errno
 
 import pytest
-import torch
 
-from sedlib.errors import InputError, without_traceback
+from sedlib.errors import without_traceback
 from sedlib.files import atomic
-from sedlib.pipeline.devices import job_device
 
 
 def test_a_full_disk_keeps_the_old_file(tmp_path, capsys):
@@ -17,10 +15,3 @@ def test_a_full_disk_keeps_the_old_file(tmp_path, capsys):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert "free some space and run again" in capsys.readouterr().err
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-def test_a_gpu_out_of_memory_names_the_setting(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-    with pytest.raises(InputError, match=r"GPU 3 ran out of memory.*pack: 1"), job_device():
-        raise torch.OutOfMemoryError

@@ -24,19 +24,31 @@ def init(
     ] = None,
     preset: Annotated[
         Literal["demo", "laptop", "best", "paper"] | None,
-        Option(help="Default for your own data: best with a GPU, laptop without."),
+        Option(help="Default for your own data: best with a GPU that works, else laptop."),
     ] = None,
 ) -> None:
     """Find your audio and labels, and write DIR/config.yaml."""
-    from sedlib.pipeline.devices import visible_gpus
+    from sedlib.gpus import visible_gpus
 
     config = folder / "config.yaml"
     if config.exists() or config.is_symlink():
         raise InputError(f"{config}: already exists; edit it, or choose another folder")
-    preset = preset or ("demo" if data is None else "best" if visible_gpus() else "laptop")
+    has_gpu = bool(visible_gpus())
+    fault = _gpu_fault() if has_gpu else None
+    preset = preset or ("demo" if data is None else "best" if has_gpu and not fault else "laptop")
     text = f"preset: {preset} # demo, laptop, best or paper; any other key overrides it\n"
+    if fault:
+        print(f"warning: {fault}")
+        if preset in ("demo", "laptop"):  # the others would take days on a CPU
+            text += "compute: {gpus: 0} # delete this line once PyTorch can use the GPU\n"
     write_text(config, text + (_survey(data.expanduser().resolve(), folder.resolve()) if data else ""))
     print(f"Wrote {config} with the preset {preset}. In that folder, run `sedlib check`, then `sedlib run`.")
+
+
+def _gpu_fault() -> str | None:
+    from sedlib.hardware import first_gpu_fault
+
+    return first_gpu_fault()
 
 
 def _survey(root: Path, project: Path) -> str:

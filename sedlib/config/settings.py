@@ -17,7 +17,7 @@ MOST_FRAMES = 20_000
 
 
 class Compute(Section):
-    """How the work is spread. Changing it reruns nothing."""
+    """How the work is spread and computed. Like a change of hardware, changing it reruns nothing."""
 
     cluster: bool = False
     """Whether jobs run on other machines. The SLURM profile sets it."""
@@ -25,6 +25,10 @@ class Compute(Section):
     """GPUs to plan for. By default those that are visible."""
     pack: PositiveInt | None = None
     """Members trained side by side in one job. By default as many as keep every GPU busy."""
+    fast: bool = True
+    """False runs the networks in plain float32 PyTorch, on any device."""
+    precision: Literal["auto", "float32"] = "auto"
+    """By default bfloat16 where the hardware has it."""
 
 
 class Config(Section):

@@ -1,6 +1,7 @@
 """Convolutional layers that ignore padding. Tensors are (clips, frames, bands, channels) throughout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from sedlib.features import valid
 from sedlib.models.kernels import cpu_conv, cpu_norm
+from sedlib.speed_ups import SpeedUp, uses
 
 
 class NormReluPool(nn.Module):
@@ -27,9 +29,13 @@ class NormReluPool(nn.Module):
         )
 
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:
-        x = x.contiguous()
-        fused = x.is_cpu and x.dtype != torch.float64 and (self.training or not x.requires_grad)
-        fused = fused and not torch.compiler.is_exporting()
+        # Inference is never compiled: each of its batch sizes and lengths would be compiled anew.
+        if torch.is_grad_enabled() and uses(SpeedUp.COMPILED_NORMS, x.device.type):
+            return compiled_norm()(self, x.contiguous(), frames)
+        fused = cpu_kernels(x) and x.dtype != torch.float64 and (self.training or not x.requires_grad)
+        return self.normalise(x.contiguous(), frames, fused)
+
+    def normalise(self, x: Tensor, frames: Tensor, fused: bool = False) -> Tensor:
         mean, variance = self.running_mean, self.running_var
         if self.training:
             mean, variance = (cpu_norm.moments if fused else moments)(x, frames)
@@ -51,6 +57,17 @@ class NormReluPool(nn.Module):
         return ((y.relu() if self.relu else y) * valid(frames, x.shape[1])[..., None, None]).to(x.dtype)
 
 
+@cache
+def compiled_norm() -> Callable[[NormReluPool, Tensor, Tensor], Tensor]:
+    """A few kernels in place of many. All norms share it, so it needs a version for each of their sizes."""
+    torch.compiler.config.recompile_limit = torch.compiler.config.accumulated_recompile_limit = 1024
+    return torch.compile(NormReluPool.normalise)
+
+
+def cpu_kernels(x: Tensor) -> bool:
+    return uses(SpeedUp.CPU_KERNELS, x.device.type) and not torch.compiler.is_exporting()
+
+
 def moments(x: Tensor, frames: Tensor) -> tuple[Tensor, Tensor]:
     share = (valid(frames, x.shape[1]) / (frames.sum() * x.shape[2]).double())[..., None, None]
     share = share.to(torch.promote_types(x.dtype, torch.float32))
@@ -62,7 +79,7 @@ class Dropout(nn.Dropout):
     """On a CPU, PyTorch takes longer to draw a mask than to convolve. This draws 16 raw bits a value."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and self.p and x.is_cpu):
+        if not (self.training and self.p and cpu_kernels(x)):
             return super().forward(x)
         bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(x.numel() // 4 + 1).view(np.uint16)
         kept = torch.from_numpy((bits[: x.numel()] >= int(self.p * 2**16)).view(np.uint8))
@@ -76,7 +93,7 @@ class Conv(nn.Conv2d):
         super().__init__(before, after, kernel, padding=(kernel[0] // 2, kernel[1] // 2), bias=bias)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not x.is_cpu or torch.compiler.is_exporting():
+        if not cpu_kernels(x):
             return super().forward(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         if x.shape[2] == self.kernel_size[1] == 1:  # oneDNN is fastest along the last axis
             return cpu_conv.convolve(x.flatten(1, 2)[:, None], self.weight.mT, self.bias)[:, 0, :, None]

@@ -1,15 +1,13 @@
 """Ways to run `nn.GRU` modules over padded clips. Tensors are (clips, frames, width)."""
 
 from collections.abc import Collection, Iterator
-from functools import cache
-from types import ModuleType
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.models.kernels import cpu_gru, onnx_gru
-from sedlib.progress import say
+from sedlib.speed_ups import SpeedUp, drop, uses
 
 CACHED_VALUES = 200_000  # gate values in flight on a CPU, so that they stay in its cache
 
@@ -26,7 +24,7 @@ def run(gru: nn.GRU, x: Tensor) -> Tensor:
     x = x.transpose(0, 1)
     if torch.compiler.is_exporting():
         return onnx_gru.run(gru, x).transpose(0, 1)
-    if x.is_cpu and x.dtype != torch.float64:
+    if uses(SpeedUp.CPU_KERNELS, x.device.type) and x.dtype != torch.float64:
         for w_input, w_state, b_input, b_state in gru.all_weights:  # type: ignore[misc]
             x = cpu_gru.Recurrence.apply(F.linear(x.contiguous(), w_input, b_input).float(), w_state, b_state)
         return x.transpose(0, 1)
@@ -36,34 +34,22 @@ def run(gru: nn.GRU, x: Tensor) -> Tensor:
 
 def run_together(grus: list[nn.GRU], inputs: list[Tensor]) -> list[Tensor]:
     """Each GRU on its input: in the persistent kernel where the GPU and the sizes allow."""
-    x = inputs[0]
-    if x.is_cuda and torch.is_autocast_enabled("cuda") and (kernel := persistent_kernel()):
-        multiprocessors = torch.cuda.get_device_properties(x.device).multi_processor_count
-        if kernel.fits((len(grus), x.shape[1], len(x)), grus[0].hidden_size, multiprocessors):
-            return list(
-                kernel.run(grus, torch.stack([one.transpose(0, 1) for one in inputs])).transpose(1, 2)
-            )
+    (clips, frames, _), device, size = inputs[0].shape, inputs[0].device, grus[0].hidden_size
+    if uses(SpeedUp.PERSISTENT_GRU, device.type) and torch.is_autocast_enabled(device.type):
+        try:
+            from sedlib.models.kernels import gpu_gru  # Triton may be missing
+
+            multiprocessors = torch.cuda.get_device_properties(device).multi_processor_count
+            if gpu_gru.fits((len(grus), frames, clips), size, multiprocessors):
+                gpu_gru.check(device, size)
+                return list(
+                    gpu_gru.run(grus, torch.stack([x.transpose(0, 1) for x in inputs])).transpose(1, 2)
+                )
+        except torch.OutOfMemoryError:
+            raise
+        except Exception as failure:
+            drop(SpeedUp.PERSISTENT_GRU, failure)
     return list(map(run, grus, inputs))
-
-
-@cache
-def persistent_kernel() -> ModuleType | None:
-    """The kernel's module, if it launches on this GPU and agrees with cuDNN. Triton may be missing, too."""
-    try:
-        from sedlib.models.kernels import gpu_gru
-
-        with (
-            torch.inference_mode(False),
-            torch.enable_grad(),
-            torch.random.fork_rng([torch.cuda.current_device()]),
-        ):
-            if (error := gpu_gru.relative_error("cuda", max(gpu_gru.SIZES))) < 0.05:
-                return gpu_gru
-        cause = f"a relative error of {error:.2g}"
-    except Exception as failure:
-        cause = repr(failure)
-    say(f"Using cuDNN's slower GRU, as the persistent kernel gave {cause}.")
-    return None
 
 
 class TwoWayGru(nn.Module):
@@ -123,13 +109,13 @@ def prefixes(gru: nn.GRU, x: Tensor, contexts: Collection[int]) -> Iterator[tupl
 
 def cell(inputs: Tensor, state: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """One step from inputs that are already projected. Not for training."""
-    if state.is_cpu and state.dtype == torch.float32:
+    if uses(SpeedUp.CPU_KERNELS, state.device.type) and state.dtype == torch.float32:
         new, gates = torch.empty_like(state), F.linear(state, weight).float()
         cpu_gru.step(*cpu_gru.arrays(inputs.float(), gates, bias, state, new, torch.empty_like(state)))
         return new
     (x_reset, x_update, x_new), (h_reset, h_update, h_new) = (
         inputs.chunk(3, 1),
-        F.linear(state, weight, bias).chunk(3, 1),
+        (F.linear(state, weight) + bias).chunk(3, 1),  # in float32, or gates near 1 would round to it
     )
     candidate = torch.addcmul(x_new, (x_reset + h_reset).sigmoid(), h_new).tanh()
     return torch.addcmul(candidate, (x_update + h_update).sigmoid(), state - candidate)

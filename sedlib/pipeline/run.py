@@ -16,11 +16,13 @@ from sedlib.data.check import check_corpus
 from sedlib.data.findings import Findings
 from sedlib.data.fingerprints import audio_fingerprint, labels_fingerprint
 from sedlib.files import write_text
+from sedlib.gpus import visible_gpus
 from sedlib.pipeline import layout
-from sedlib.pipeline.devices import visible_gpus
+from sedlib.pipeline.devices import require_working
 from sedlib.pipeline.job import DATA_VARIABLE
 from sedlib.pipeline.plan import Plan
 from sedlib.pipeline.recovery import JOB_MARK, sign_of_life
+from sedlib.speed_ups import SpeedUp, switch_off, switched_off
 from sedlib.threads import spin_briefly
 
 CONFIG_VARIABLE = "SEDLIB_CONFIG"
@@ -45,6 +47,9 @@ class Run:
         self.findings.raise_errors()
         self.audio_identity = cache(self._audio_identity)
         compute = self.config.compute
+        self.without = {*switched_off(), *(() if compute.fast else SpeedUp)}
+        if compute.precision == "float32":
+            self.without.add(SpeedUp.BFLOAT16)
         at_hand = (gpus or CLUSTER_GPUS) if compute.cluster else len(visible_gpus())
         self.gpus = at_hand if compute.gpus is None else compute.gpus
         self.gpus = self.gpus if in_job else min(self.gpus, gpus or self.gpus)
@@ -62,11 +67,20 @@ class Run:
         for variable, folder in {"TORCHINDUCTOR_CACHE_DIR": "inductor", "TRITON_CACHE_DIR": "triton"}.items():
             os.environ.setdefault(variable, str(layout.STATE.absolute() / "compiled" / folder))
         spin_briefly()
+        switch_off(self.without)
         if not self.gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if layout.PACKAGE.parent == layout.WORKFLOW:  # a checkout, which need not be installed
             paths = [str(layout.WORKFLOW), os.environ.get("PYTHONPATH")]
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+
+    def check_gpus(self) -> None:
+        """Stop before any job if the GPUs here cannot be used. Jobs that run elsewhere check their own."""
+        if (gpus := self.local_gpus()) and os.environ["SEDLIB_PYTHON"] == sys.executable:
+            require_working(gpus)
+
+    def local_gpus(self) -> list[str]:
+        return [] if self.config.compute.cluster else visible_gpus()[: self.gpus]
 
     def threads(self, abreast: int) -> int:
         """For each of so many jobs that run networks at the same time."""
@@ -75,7 +89,8 @@ class Run:
         return max(1, min(4, self.cores // self.gpus) if self.gpus else min(16, self.cores // abreast))
 
     def notes(self) -> str:
-        hardware = f"Running on {self.gpus} GPU(s)." if self.gpus else "No GPU in use: running on the CPU."
+        gpus = self.gpus if self.config.compute.cluster else len(self.local_gpus())
+        hardware = f"Running on {gpus} GPU(s)." if gpus else "No GPU in use: running on the CPU."
         return "\n".join(
             [
                 f"Preset: {self.config.preset}. {hardware}",

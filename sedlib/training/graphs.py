@@ -1,55 +1,50 @@
-"""The GPU's way to run an update: with compiled norms, replayed as a CUDA graph."""
+"""Updates replayed as CUDA graphs, which spares the launch of each kernel."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-
-from sedlib.models.layers import NormReluPool
 
 Draw = Any  # a named tuple of tensors
 Update = Callable[[Draw, int], None]
-WARM_UP = 3
+WARM_UP = 2
 
 
-def fuse_norms(network: nn.Module) -> None:
-    """Compile each norm into a few kernels. Triton, which does that, needs compute capability 7."""
-    if torch.cuda.get_device_capability() >= (7, 0):
-        torch.compiler.config.recompile_limit = torch.compiler.config.accumulated_recompile_limit = 1024
-        for module in network.modules():
-            if isinstance(module, NormReluPool):
-                module.compile()
+class Graphs:
+    """One graph per batch length. They share their inputs and their memory."""
 
+    def __init__(self, device: torch.device, stream: torch.cuda.Stream | None) -> None:
+        """Graphs that run side by side need their own `stream`, as cuBLAS keeps a workspace for each."""
+        self.device, self.stream = device, stream
+        self.by_length: dict[int, torch.cuda.CUDAGraph] = {}
 
-class Graphed:
-    """Calls `update` through one graph per batch length. The graphs share their inputs and their memory."""
-
-    def __init__(self, update: Update, state: Iterable[Tensor]) -> None:
-        """`state` is every tensor that `update` changes."""
-        self.update, self.state = update, list(state)
-        self.graphs: dict[int, torch.cuda.CUDAGraph] = {}
-        self.memory = torch.cuda.graph_pool_handle()
-        self.inputs: Draw | None = None
-
-    def __call__(self, draw: Draw, length: int) -> None:
-        if self.inputs is None:
-            self.inputs = type(draw)(*(torch.empty_like(tensor, device="cuda") for tensor in draw))
-        for target, tensor in zip(self.inputs, draw, strict=True):
-            target.copy_(tensor.pin_memory() if tensor.is_cpu else tensor, non_blocking=True)
-        if length not in self.graphs:
-            self.graphs[length] = self.capture(self.inputs, length)
-        self.graphs[length].replay()
-
-    def capture(self, inputs: Draw, length: int) -> torch.cuda.CUDAGraph:
-        """Warming up really trains, so the weights and the random state are put back afterwards."""
-        before, seed = [tensor.detach().clone() for tensor in self.state], torch.cuda.initial_seed()
+    def capture(self, update: Update, draw: Draw, length: int) -> None:
+        """Warming up really trains, so the caller has to put the state back."""
+        if not self.by_length:
+            self.memory = torch.cuda.graph_pool_handle()
+            self.inputs = type(draw)(*(torch.empty_like(tensor, device=self.device) for tensor in draw))
+        self.load(draw)
         for _ in range(WARM_UP):
-            self.update(inputs, length)
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self.memory, torch.cuda.current_stream()):
-            self.update(inputs, length)
-        for tensor, value in zip(self.state, before, strict=True):
-            tensor.detach().copy_(value)
-        torch.cuda.manual_seed(seed)
-        return graph
+            update(self.inputs, length)
+        graph, collecting = torch.cuda.CUDAGraph(), gc.isenabled()
+        gc.disable()  # freeing another graph or its memory would spoil the capture
+        try:
+            # The outer context restores the stream, which a capture that fails does not.
+            with (
+                torch.cuda.stream(self.stream or torch.cuda.current_stream()),
+                torch.cuda.graph(graph, self.memory, self.stream),
+            ):
+                update(self.inputs, length)
+        finally:
+            if collecting:
+                gc.enable()
+        self.by_length[length] = graph
+
+    def replay(self, draw: Draw, length: int) -> None:
+        self.load(draw)
+        self.by_length[length].replay()
+
+    def load(self, draw: Draw) -> None:
+        for target, tensor in zip(self.inputs, draw, strict=True):
+            target.copy_(tensor.pin_memory() if tensor.device != target.device else tensor, non_blocking=True)

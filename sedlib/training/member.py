@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,15 +14,22 @@ from torch import Tensor, nn
 from sedlib.config.section import Section
 from sedlib.errors import InputError
 from sedlib.hardware import reduced_precision
-from sedlib.training import graphs
+from sedlib.speed_ups import SpeedUp, uses
 from sedlib.training.augment import Augmenter
 from sedlib.training.curves import Curves
+from sedlib.training.fast_path import FastPath
+from sedlib.training.graphs import Draw
 from sedlib.training.objectives import build_objective
 from sedlib.training.optimiser import Optimiser, learning_rate
+from sedlib.training.rehearsal import Rehearsal
 from sedlib.training.spectral import SpectralAugmenter
 from sedlib.training.task import Task
 from sedlib.training.validation import Validation
 from sedlib.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
+
+
+class Diverged(InputError, FloatingPointError):
+    """A loss that is not finite."""
 
 
 class Position(Section):
@@ -60,15 +66,12 @@ class Member(nn.Module):
         network = task.blueprint.build()
         continues = not network.load_state_dict(pretrained, strict=False).missing_keys
         self.objective = build_objective(task.objective, network, task.options).to(device)
-        self.best = copy.deepcopy(self.objective.network).eval().requires_grad_(False)
+        self.best = copy.deepcopy(self.objective.network).to(device).eval().requires_grad_(False)
         self.to_beat = validation(self.best, self.objective.view) if continues else 0.0
         self.optimiser = Optimiser.of(self.objective, task.recipe)
         self.loss = nn.Buffer(torch.zeros((), device=device))  # summed since the last validation
-        self.run: graphs.Update = self.update
-        self.stream = torch.get_device_module(device).Stream()
-        if device.type == "cuda":
-            graphs.fuse_norms(self.objective)
-            self.run = graphs.Graphed(self.update, self.state_dict().values())
+        self.stream = torch.cuda.Stream() if uses(SpeedUp.STREAMS, device.type) else None
+        self.fast_path = FastPath(Rehearsal(self.objective, self.optimiser, self.loss), device, self.stream)
 
     @property
     def finished(self) -> bool:
@@ -85,18 +88,16 @@ class Member(nn.Module):
         """Queue one update, and validate when that is due."""
         recipe, rng = self.task.recipe, self.random(self.step + 1)
         with torch.get_device_module(self.device).stream(self.stream):
-            seed = (
-                torch.cuda.manual_seed if self.device.type == "cuda" else torch.default_generator.manual_seed
-            )
-            seed(int(rng.integers(2**63)))
+            seed = int(rng.integers(2**63))
             self.optimiser.rate.fill_(learning_rate(recipe, self.step))
-            self.run(*self.augmenter.draw(rng, self.step))
+            draw, length = self.augmenter.draw(rng, self.step)
+            self.fast_path(self.update, draw, length, seed)
             self.step += 1
             if self.step * recipe.validations % recipe.steps < recipe.validations:
                 self.validate()
 
-    def update(self, draw: Any, length: int) -> None:
-        batch = self.augmenter.apply(draw, length)
+    def update(self, draw: Draw, length: int) -> None:
+        batch = self.augmenter.apply(type(draw)(*(tensor.to(self.device) for tensor in draw)), length)
         with reduced_precision(self.device):
             loss = self.objective(batch)
         self.optimiser.minimise(loss)
@@ -120,7 +121,7 @@ class Member(nn.Module):
 
     def summed_loss(self) -> float:
         if not math.isfinite(loss := self.loss.item()):
-            raise InputError(
+            raise Diverged(
                 f"{self.task.name}: the loss became {loss} by step {self.step}. "
                 f"Lower learning_rate (now {self.task.recipe.learning_rate:g}) and run again; "
                 "finished work is kept."

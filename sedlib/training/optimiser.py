@@ -59,6 +59,10 @@ class Optimiser(nn.Module):
         others, matrices = ([one for one in weights if (one in hidden) == kind] for kind in (False, True))
         return cls(others, matrices, recipe.weight_decay)
 
+    @property
+    def mean_gradients(self) -> list[Tensor]:
+        return [buffer for name, buffer in self.named_buffers() if name.startswith(("momentum", "mean"))]
+
     def minimise(self, loss: Tensor) -> None:
         gradients = [one.contiguous() for one in torch.autograd.grad(loss, self.matrices + self.others)]
         count, state = len(self.matrices), list(self.buffers())[1:]

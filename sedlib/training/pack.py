@@ -7,14 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from sedlib.config.best import SpectralRecipe
 from sedlib.data.windows import window_length
+from sedlib.hardware import WrongNumbers
 from sedlib.progress import Progress, say
+from sedlib.speed_ups import SpeedUp, drop, uses
 from sedlib.training.augment import Augmenter
-from sedlib.training.clips import KINDS, FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import KINDS, FrameLabels, Pool, Rows, TrainingSet
 from sedlib.training.curves import Curves
 from sedlib.training.member import Member
 from sedlib.training.sampler import KindSampler, Sampler
@@ -52,11 +55,10 @@ def build_members(
     front_end, recipe = signature.front_end().to(device), tasks[0].recipe
     painter = FrameLabels(signature.classes, front_end.hop / front_end.rate)
     pool = Pool(sets, painter, window_length(signature.audio))
-    if device.type == "cuda":
-        torch.backends.cudnn.benchmark = True
-        for rows in pool.windows, pool.embeddings, pool.taught:
-            if rows and rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
-                rows.move_to(device)
+    torch.backends.cudnn.benchmark = uses(SpeedUp.CUDNN_SEARCH, device.type)
+    for rows in pool.windows, pool.embeddings, pool.taught:
+        if rows and uses(SpeedUp.RESIDENT_DATA, device.type):
+            make_resident(rows, device)
     shape = tasks[0].blueprint.embeddings
     span = shape.span if shape else 1
     sampler = Sampler(
@@ -74,6 +76,20 @@ def build_members(
         Member(task, augmenter, validation, pretrained[task.number % len(pretrained)] if pretrained else {})
         for task in tasks
     ]
+
+
+def make_resident(rows: Rows, device: torch.device) -> None:
+    """Keep the rows on the GPU, if they fit and come back as they are in the stores."""
+    clips = np.linspace(0, len(rows.lengths) - 1, 8).astype(int)
+    stored = rows.take(clips, np.ones(len(clips), bool))
+    try:
+        if rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
+            rows.move_to(device)
+            if not torch.equal(rows.take(clips, np.ones(len(clips), bool)).cpu(), stored):
+                raise WrongNumbers("the clips differ from those in the stores")
+    except Exception as failure:
+        rows.resident = None
+        drop(SpeedUp.RESIDENT_DATA, failure)
 
 
 def train_pack(
@@ -116,6 +132,7 @@ def train_pack(
 
 def finish(member: Member, seat: Seat, signature: Signature) -> None:
     member.save_best(seat.weights, signature)
+    member.fast_path.start_afresh()  # frees its graphs
     seat.checkpoint.unlink(missing_ok=True)
     best = max(reversed(member.history), key=lambda checkpoint: checkpoint.validation)
     say(

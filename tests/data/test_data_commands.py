@@ -39,10 +39,25 @@ def test_init_without_data_is_the_demo_and_never_overwrites(sedlib, tmp_path):
 @pytest.mark.parametrize(("gpus", "preset"), [("", "laptop"), ("0", "best")])
 def test_init_picks_the_preset(sedlib, tmp_path, monkeypatch, gpus, preset):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", gpus)
+    monkeypatch.setattr("sedlib.hardware.gpu_fault", lambda device: None)
     plant_pair(tmp_path / "d")
     assert sedlib("init p --data d")[0] == 0
     written = yaml.safe_load((tmp_path / "p/config.yaml").read_text())
     assert written == {"preset": preset, "data": {"root": str(tmp_path / "d")}}
+
+
+@pytest.mark.parametrize(
+    ("options", "preset", "gpus"),
+    [("--data d", "laptop", 0), ("", "demo", 0), ("--data d --preset best", "best", None)],
+)
+def test_init_plans_without_a_gpu_that_cannot_be_used(sedlib, tmp_path, monkeypatch, options, preset, gpus):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: False)
+    plant_pair(tmp_path / "d")
+    status, output = sedlib("init p", options)
+    config = load_config(tmp_path / "p/config.yaml", {})
+    assert (status, config.preset, config.compute.gpus) == (0, preset, gpus)
+    assert "built without CUDA, so it cannot use a GPU. Install a CUDA build" in output
 
 
 def test_the_commented_sets_are_the_found_ones(sedlib, tmp_path):

@@ -16,13 +16,73 @@ INTERPRETED = """
 import torch
 from sedlib.models.kernels import gpu_gru
 torch.manual_seed(0)
-print(max(gpu_gru.relative_error("cpu", gpu_gru.SLICE, *shape) for shape in [(2, 1), (5, 16), (3, 19)]))
+shapes = (2, 1), (5, 16), (3, 19)
+print(max(gpu_gru.relative_error(torch.device("cpu"), gpu_gru.SLICE, *shape) for shape in shapes))
+"""
+
+# The interpreter cannot multiply in bfloat16, so all that a GPU keeps in it is rounded around each launch.
+ROUNDED = """
+import torch
+from sedlib.hardware import WrongNumbers
+from sedlib.models.kernels import gpu_gru
+
+launch, relative_error, forwards = gpu_gru.launch, gpu_gru.relative_error, {}
+
+def round_all(tensors):
+    for tensor in tensors:
+        if tensor.dim() > 2:  # the bias stays in float32
+            tensor.data.copy_(tensor.bfloat16())
+
+def round_the_gate_itself(slopes):
+    _, forgotten, _, of_update, of_new = slopes.data.chunk(5, 3)
+    update = (1 - forgotten).bfloat16().float()
+    of_update *= update * (1 - update) / (forgotten * (1 - forgotten))
+    of_new *= (1 - update) / forgotten
+    forgotten.copy_(1 - update)
+
+def rounded_launch(kernel, shape, *tensors):
+    round_all(tensors)
+    if kernel is gpu_gru.backward_kernel:
+        launch(kernel, shape, *tensors)
+    elif old_rounding:  # it changes only what is saved, so the slow forward pass need not run again
+        for tensor, earlier in zip(tensors, forwards[shape], strict=True):
+            tensor.data.copy_(earlier)
+        round_the_gate_itself(tensors[-1])
+    else:
+        launch(kernel, shape, *tensors)
+        forwards[shape] = [tensor.detach().clone() for tensor in tensors]
+    round_all(tensors)
+
+def printed_error(*arguments):
+    print(error := relative_error(*arguments))
+    return error
+
+gpu_gru.launch, gpu_gru.relative_error, old_rounding = rounded_launch, printed_error, False
+gpu_gru.check(torch.device("cpu"), gpu_gru.SLICE)
+gpu_gru.check.cache_clear()
+gpu_gru.TRIALS, old_rounding = {"a long memory": gpu_gru.TRIALS["a long memory"]}, True
+try:
+    gpu_gru.check(torch.device("cpu"), gpu_gru.SLICE)
+except WrongNumbers as failure:
+    print(failure)
 """
 
 
-def test_outputs_and_gradients_are_pytorchs_under_the_interpreter():
+def interpreted(script):
     environment = os.environ | {"TRITON_INTERPRET": "1"}
-    assert float(subprocess.check_output([sys.executable, "-c", INTERPRETED], env=environment)) < 1e-5
+    return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+
+
+def test_outputs_and_gradients_are_pytorchs_under_the_interpreter():
+    assert float(interpreted(INTERPRETED)) < 1e-5
+
+
+def test_the_check_passes_in_bfloat16_but_not_if_the_update_gate_itself_is_rounded():
+    fresh, saturated, long, long_with_rounded_gate, verdict = interpreted(ROUNDED).splitlines()
+    print(fresh, saturated, long, long_with_rounded_gate)
+    assert max(map(float, [fresh, saturated, long])) < 0.015
+    assert float(long_with_rounded_gate) > 0.5
+    assert verdict.startswith("with a long memory it is")
 
 
 @pytest.mark.parametrize("kernel", [gpu_gru.forward_kernel, gpu_gru.backward_kernel])

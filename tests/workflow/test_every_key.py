@@ -23,7 +23,7 @@ OURS = {"best", "compact"}
 PRETRAINED = {"preset": "paper", "xie_system1": {"members": 1}}
 # `preset` only fills in other keys, and `data` counts by content, which test_finished_run.py covers.
 NOT_WALKED = {"preset", "data"}
-NO_EFFECT = {"compute.cluster", "compute.gpus", "compute.pack", "cnn14.url"}
+NO_EFFECT = {*(f"compute.{key}" for key in ("cluster", "gpus", "pack", "fast", "precision")), "cnn14.url"}
 ONE_VALID_VALUE = {f"{system}.augmentation.longest_mixture" for system in SYSTEMS}
 OTHER_VALUES = {
     **{f"{system}.quotas": {"weak": 2} for system in OURS},
