@@ -53,7 +53,9 @@ def _mix(audio: np.ndarray, signs: list[np.ndarray], first: int, size: int) -> I
     if not audio.size:
         return
     if np.min(signs) > 0:
-        yield audio.sum(axis=0) / np.float32(len(audio))
+        mean = sum(audio[2:], audio[0] + audio[1])  # faster than a sum along the axis
+        mean /= len(audio)
+        yield mean
         return
     for number, start in enumerate(range(0, audio.shape[1], size), first):
         segment = audio[:, start : start + size]
@@ -71,18 +73,30 @@ def _weights(signs: list[np.ndarray], number: int) -> np.ndarray:
 
 def _judge(segments: np.ndarray, signs: list[np.ndarray]) -> None:
     """Append the signs of (channels, segments, samples). Without evidence, a channel keeps its sign."""
-    spectra, weights = _spectra(segments)
-    partners = _partners(spectra)
-    others = spectra[np.arange(len(spectra))[:, None], partners]
-    for partner, relation in zip(partners, _relations(spectra[:, 1:], others, weights), strict=True):
-        new = signs[-1].copy() if signs else np.ones(len(segments), np.float32)
-        for channel in np.flatnonzero(~np.isnan(relation)):
-            new[channel + 1] = relation[channel] * new[partner[channel]]
-        signs.append(new)
+    frames, weights = _pick(segments)
+    last = signs[-1] if signs else np.ones(len(segments), np.float32)
+    doubtful = np.flatnonzero(_may_cancel(frames, weights))
+    evidence = dict(zip(doubtful, _compare(frames[doubtful], weights[doubtful]), strict=True))
+    for number in range(len(frames)):
+        if number in evidence or last.min() < 1:
+            partners, relations = evidence.get(number) or next(_compare(frames[[number]], weights[[number]]))
+            last = last.copy()
+            for pair in np.flatnonzero(~np.isnan(relations)):
+                last[pair + 1] = relations[pair] * last[partners[pair]]
+        signs.append(last)
 
 
-def _spectra(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of each slot's frame in which the channels differ most: (segments, channels, slots, bins).
+def _compare(frames: np.ndarray, weights: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each segment, the partners of all channels but the first, and their relations to those."""
+    if len(frames):
+        spectra = _spectra(frames)
+        partners = _partners(spectra)
+        others = spectra[np.arange(len(spectra))[:, None], partners]
+        yield from zip(partners, _relations(spectra[:, 1:], others, weights[:, None]), strict=True)
+
+
+def _pick(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each slot's frame in which the channels differ most: (segments, channels, slots, samples).
 
     Also two ways to weigh those frames: by the difference's energy, which finds short sounds, and by its
     share of all energy, which ignores clicks.
@@ -97,8 +111,20 @@ def _spectra(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     picked -= picked.mean(axis=-1, keepdims=True)
     most = energy.max(axis=-1)
     weights = np.stack([most, _share(most, most + np.einsum("cnsf,cnsf->ns", picked, picked))], axis=1)
-    picked *= _window(frame)
-    return np.fft.rfft(picked).swapaxes(0, 1), _share(weights, weights.sum(axis=-1, keepdims=True))
+    return picked.swapaxes(0, 1), _share(weights, weights.sum(axis=-1, keepdims=True))
+
+
+def _may_cancel(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A look at the two weightiest frames spares ordinary stereo the rest."""
+    if frames.shape[1] > 2:
+        return np.ones(len(frames), bool)
+    spectra = _spectra(frames[np.arange(len(frames))[:, None], :, weights.argmax(axis=-1)])
+    first, second = spectra[..., :1, :], spectra[..., 1:, :]
+    return _correlations(first, second).min(axis=(1, 2)) < -AGREEING
+
+
+def _spectra(frames: np.ndarray) -> np.ndarray:
+    return np.fft.rfft(frames * _window(frames.shape[-1]))
 
 
 @cache
@@ -117,20 +143,28 @@ def _partners(spectra: np.ndarray) -> np.ndarray:
 
 def _relations(ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By segment and pair of channels: -1 if opposite, 1 if agreeing, 0 if both, NaN if unclear."""
-    cross, levels = ours * theirs.conj(), np.stack([np.abs(ours), np.abs(theirs)])
-    powers = levels * levels
-    floors = LEAKAGE * powers.max(axis=-1, keepdims=True)
-    phasors = cross * _share(np.logical_and(*(powers > floors)), levels[0] * levels[1])
-    means = (weights[:, None] @ phasors.view(np.float32)).view(np.complex64)
-    is_opposite = _is_broadly_opposite(means).any(axis=-1)
-
-    # A lone tone counts only if next to nothing else would remain, a rumble below it aside.
-    energies = _above(powers.sum(axis=-2) + floors.sum(axis=-2))
-    correlations = _share(_above(cross.real.sum(axis=-2)), np.sqrt(energies[0] * energies[1]))
-    is_opposite |= correlations.min(axis=-1) < MIRRORED
-    agrees = (correlations.max(axis=-1) > AGREEING) | (weights[:, :1].sum(axis=-1) == 0)
+    powers, floors = _powers(ours, theirs)
+    phasors = ours * theirs.conj() * _share((powers > floors).all(axis=0), np.sqrt(powers).prod(axis=0))
+    means = (weights @ phasors.view(np.float32)).view(np.complex64)
+    correlations = _correlations(ours, theirs)
+    # A lone tone counts only if next to nothing else would remain.
+    is_opposite = _is_broadly_opposite(means).any(axis=-1) | (correlations.min(axis=-1) < MIRRORED)
     is_both = ((means.real > STEADY).mean(axis=-1) > 0.25).all(axis=-1)
+    agrees = (correlations.max(axis=-1) > AGREEING) | (weights.sum(axis=(-2, -1)) == 0)
     return np.where(is_opposite, np.where(is_both, 0, -1), np.where(agrees, 1, np.nan))
+
+
+def _powers(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of both, and the level in each frame below which power may have leaked from other bins."""
+    powers = np.stack([np.abs(ours), np.abs(theirs)]) ** 2
+    return powers, LEAKAGE * powers.max(axis=-1, keepdims=True)
+
+
+def _correlations(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Of (..., frames, bins), above each of the low bins, so that a rumble is left out of some."""
+    powers, floors = _powers(ours, theirs)
+    energies = _above(powers.sum(axis=-2) + floors.sum(axis=-2))
+    return _share(_above((ours * theirs.conj()).real.sum(axis=-2)), np.sqrt(energies[0] * energies[1]))
 
 
 def _is_broadly_opposite(phasors: np.ndarray) -> np.ndarray:
