@@ -144,7 +144,7 @@ def _partners(spectra: np.ndarray) -> np.ndarray:
 def _relations(ours: np.ndarray, theirs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By segment and pair of channels: -1 if opposite, 1 if agreeing, 0 if both, NaN if unclear."""
     powers, floors = _powers(ours, theirs)
-    phasors = ours * theirs.conj() * _share((powers > floors).all(axis=0), np.sqrt(powers).prod(axis=0))
+    phasors = ours * theirs.conj() * _share(np.logical_and(*(powers > floors)), np.sqrt(powers).prod(axis=0))
     means = (weights @ phasors.view(np.float32)).view(np.complex64)
     correlations = _correlations(ours, theirs)
     # A lone tone counts only if next to nothing else would remain.
