@@ -12,7 +12,7 @@ from sedlib.errors import InputError
 from sedlib.files import atomic
 
 FORMAT_VERSION = 1
-HELD_VALUES = 1 << 20  # of a stream, between two writes
+HELD_VALUES = 1 << 16  # of a stream, between two writes
 
 
 @dataclass(frozen=True)
