@@ -25,6 +25,7 @@ from sedlib.detection.recordings import (
 )
 from sedlib.detection.scoring import score_recordings
 from sedlib.detection.soundness import check_description, check_networks, checksum
+from sedlib.detection.sources import warn_about
 from sedlib.detection.thresholds import Threshold, choose_thresholds
 from sedlib.ensemble import Ensemble, EnsembleCard
 from sedlib.errors import InputError
@@ -107,6 +108,7 @@ class Detector:
         is_list = not is_path and isinstance(source, Iterable) and not hasattr(source, "shape")
         recordings = _named(list(source) if is_list else [source], rate)
         streams = self.scores(recordings.values(), channel)
+        warn_about(recordings.values(), self.audio, self.band)
         if not (is_list or (is_path and Path(source).is_dir())):
             return list(find_events(next(streams), thresholds).events)
         detections = Detections()

@@ -34,6 +34,7 @@ def convert(
     from sedlib.config.labels import LabelOptions
     from sedlib.data.durations import durations_of
     from sedlib.data.labels import format_labels, read_labels, write_labels
+    from sedlib.data.retiming import retimed, timing_near
 
     try:
         options = LabelOptions(
@@ -48,9 +49,13 @@ def convert(
         raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {fault['msg']}") from None
     if output and output.is_file() and labels.exists() and output.samefile(labels):
         raise InputError(f"{output}: is the input; write to another file")
-    clips = read_labels(labels, options=options)
+    clips = retimed(read_labels(labels, options=options), labels, durations, as_played=format != "dcase")
     is_placed = format == "raven" and len(clips) > 1
     seconds = durations_of(clips, durations, "the input") if is_placed and durations else None
+    if seconds:
+        seconds = {
+            name: timing_near(name, durations).seconds(seconds[name], as_played=True) for name in clips
+        }
     if is_placed and not durations:
         say(
             "warning: without --durations, Begin Time and End Time take each recording to end after its "

@@ -68,6 +68,7 @@ def evaluate(
     """Score a system's output against the truth."""
     from sedlib.data.durations import durations_of
     from sedlib.data.labels import read_labels
+    from sedlib.data.retiming import retimed
     from sedlib.metrics import inputs
     from sedlib.metrics.collar import Collar
     from sedlib.metrics.evaluation import RULES, Evaluation
@@ -93,7 +94,8 @@ def evaluate(
         "segment": Segments(segment),
     }
 
-    labels = read_labels(truth)
+    places = durations, truth, events, against  # where recordings may lie
+    labels = retimed(read_labels(truth), *places)
     if not labels:
         raise InputError(f"{truth}: lists no clips")
     if inputs.is_weak(labels):
@@ -105,7 +107,9 @@ def evaluate(
     def read(path: Path) -> "Output":
         if scores:
             return _with_thresholds(inputs.read_scores(path, labels, scenarios), path, threshold)
-        return inputs.read_events(path, labels) if events else inputs.read_operating_points(path, labels)
+        if events:
+            return inputs.read_events(path, labels, *places)
+        return inputs.read_operating_points(path, labels)
 
     outputs = {path: read(path) for path in [*sources, against] if path}
     output = outputs[sources[0]]

@@ -55,7 +55,8 @@ def _survey(root: Path, project: Path) -> str:
     """Print what lies under `root`, and return the config's lines about it."""
     from sedlib.config.data import DataSettings
     from sedlib.data.corpus import read_sets, with_validation
-    from sedlib.data.summary import set_table
+    from sedlib.data.folders import unreadable_in
+    from sedlib.data.summary import printable, set_table
 
     data = DataSettings(root=root)
     found = read_sets(data)
@@ -63,6 +64,8 @@ def _survey(root: Path, project: Path) -> str:
     sets = found if faults else with_validation(found, data)  # a setting may yet cure the faults
     print(f"Found under {root}:\n\n{set_table(sets)}\n")
     _print_remarks(sets, faults, is_split=sets.keys() != found.keys())
+    for message in unreadable_in(root):
+        print(f"warning: {printable(message)}")
     lines = [
         "\ndata:",
         "  " + _yaml({"root": str(root.relative_to(project) if root.is_relative_to(project) else root)}),

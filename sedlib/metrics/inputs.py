@@ -9,6 +9,7 @@ from sedlib.data.folders import find_files
 from sedlib.data.labels import read_labels
 from sedlib.data.names import renamed, true_names
 from sedlib.data.records import Labels
+from sedlib.data.retiming import retimed
 from sedlib.data.score_tables import read_score_tables
 from sedlib.data.scores import Scores, load_scores
 from sedlib.errors import InputError
@@ -35,9 +36,9 @@ def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output
     return Output({name: array(name, "psds1") for name in scenarios}, scores=array("collar_f1"))
 
 
-def read_events(path: Path, truth: Labels) -> Output:
+def read_events(path: Path, truth: Labels, *places: Path | None) -> Output:
     """Detections in any label format. A clip that is not listed has none."""
-    events = renamed(read_labels(path), truth, path)
+    events = retimed(renamed(read_labels(path), truth, path), *places)
     if is_weak(events) and not any(clip.events for clip in events.values()):
         return Output(tags={name: clip.tags for name, clip in events.items()})
     return Output(events=events)

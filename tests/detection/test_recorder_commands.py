@@ -1,6 +1,7 @@
 """The commands on recorders' files. The detector hears 0 to 500 Hz."""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from sedlib.data.advice import advise
 from sedlib.data.check import check_audio, check_labels
 from sedlib.data.corpus import read_sets
 from sedlib.data.records import Clip, Event
-from sedlib.detection.sources import warn_about
 
 SOUND = render(Clip((Event(1, 2, "low"),)), 6) / 2
 PCM = np.int16(SOUND * 32767)
@@ -65,6 +65,26 @@ def test_snippets_hold_the_sound_whichever_format_names_it(sedlib, format):
         assert (rate, samples.std()) == (RATE, pytest.approx(0.5 / 2**0.5, rel=0.1))
 
 
+def test_convert_and_evaluate_know_both_kinds_of_time(sedlib):
+    write_odd_files(Path("audio"))
+    Path(f"audio/{TRIGGERED}.txt").write_text("2.256\t3.256\tlow\n")
+    Path("audio/slow.txt").write_text("10\t20\tlow\n")
+    assert sedlib("convert audio -o truth.tsv")[0] == 0
+    assert [numbers(row, "onset", "offset") for row in rows(Path("truth.tsv").read_text())] == [
+        [66, 67],
+        [1, 2],
+    ]
+    table = rows(sedlib("convert truth.tsv --format raven --durations audio")[1])
+    assert [float(row["Begin Time (s)"]) for row in table] == [2.256, 17.256]
+    for format in ("dcase", "raven"):
+        sedlib(f"detect model audio --format {format} -o {format}.txt")
+        for truth in ("audio", "truth.tsv --durations audio"):
+            assert (
+                json.loads(sedlib(f"evaluate --truth {truth} --events {format}.txt --json")[1])["collar_f1"]
+                == 1
+            )
+
+
 def test_training_gets_labels_in_real_time(tmp_path):
     def checked():
         data = DataSettings(root=tmp_path)
@@ -109,7 +129,7 @@ def test_audio_below_the_band_gets_a_warning_and_lower_boxes(sedlib, detector):
     assert "warning: low.wav: sampled at 500 Hz" in errors and "50% of the detector's band" in errors
     assert "50% of the detector's band" in sedlib("plot model low.wav -o a.png")[2]
     with pytest.warns(UserWarning, match="low.wav: sampled at 500 Hz"):
-        warn_about([Path("low.wav")], detector.audio, detector.band)
+        detector("low.wav")
 
 
 def test_unreadable_formats_fail_by_name(sedlib, detector, record):
@@ -131,6 +151,7 @@ def test_check_names_what_is_odd_about_the_audio(sedlib):
     assert status == 0
     for remark in ("b.w4v: left out", "0.wav: the header states a wrong length", "sampled at 1,000 Hz"):
         assert remark in text
+    assert "b.w4v: left out" in sedlib("init project --data audio --preset laptop")[1]
 
 
 def test_an_inverted_channel_gives_the_events_of_the_original(detector, tmp_path):
