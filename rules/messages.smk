@@ -6,6 +6,8 @@ import logging
 from sedlib.errors import InputError
 from sedlib.pipeline import messages
 from sedlib.pipeline.recovery import pass_on_sigterm
+from sedlib.pipeline.retries import never_retry_bad_input
+from sedlib.pipeline.slurm import watch_queue
 from sedlib.progress import say
 
 logging.raiseExceptions = False  # or a full disk prints a traceback for each line of Snakemake's log
@@ -16,6 +18,8 @@ onstart:
         if workflow.non_local_exec and not CONFIG.compute.cluster:
             raise InputError("on a cluster, set `compute: {cluster: true}` in config.yaml")
     pass_on_sigterm()
+    never_retry_bad_input(workflow.scheduler, RUN.started)
+    watch_queue(workflow.scheduler)
     say(RUN.notes())
     say(messages.explain(workflow.dag))
 

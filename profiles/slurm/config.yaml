@@ -7,8 +7,10 @@ rerun-incomplete: true
 scheduler: greedy
 quiet: [host, reason]
 
-# A job that is pre-empted, cancelled or out of time is submitted again, and a training resumes.
+# A job that is pre-empted, cancelled or out of time runs again, and a training resumes.
+# Where SLURM requeues it, that costs no retry. Bad input is never retried.
 retries: 10
+slurm-requeue: true
 slurm-status-command: squeue
 
 # Training jobs ask for their own memory and time, in rules/training.smk.

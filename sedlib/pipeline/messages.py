@@ -94,8 +94,13 @@ def failures(logs: Iterable[str], since: float) -> str:
     """The errors of this run's jobs once more, as Snakemake's own output buries them."""
     if shutil.disk_usage(".").free < NEARLY_FULL_BYTES:  # then the logs may lack the message
         return f"\nerror: {Path.cwd()}: {DISK_FULL}"
-    fresh = (path for path in map(Path, logs) if path.exists() and path.stat().st_mtime >= since)
-    texts = (f"\n{path.read_text(encoding='utf-8', errors='replace')}" for path in fresh)
-    return "\n".join(
-        dict.fromkeys(text[text.index("\nerror: ") :].rstrip() for text in texts if "\nerror: " in text)
-    )
+    return "".join(f"\n{error}" for error in dict.fromkeys(logged_errors(logs, since)))
+
+
+def logged_errors(logs: Iterable[str], since: float) -> Iterator[str]:
+    """The message with which each job stopped, if it wrote one after that time."""
+    for path in map(Path, logs):
+        if path.exists() and path.stat().st_mtime >= since:
+            text = f"\n{path.read_text(encoding='utf-8', errors='replace')}"
+            if "\nerror: " in text:
+                yield text[text.index("\nerror: ") :].strip()

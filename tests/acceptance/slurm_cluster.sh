@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside a single-node SLURM on loopback, with two fake GPUs, and takes the cluster down again.
+# Jobs in the partition `urgent` pre-empt the others: those in `main` end, and those in `requeue` wait again.
 # Needs root and `apt-get install slurm-wlm munge`, on a machine that has no SLURM configuration of its own.
 set -euo pipefail
 link=/etc/slurm/slurm.conf # the executor's inner srun does not see SLURM_CONF
@@ -19,15 +20,20 @@ cat >"$dir/slurm.conf" <<END
 ClusterName=test
 SlurmctldHost=$host(127.0.0.1)
 NodeName=$host NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 PartitionName=main Nodes=ALL Default=YES
+PartitionName=requeue Nodes=ALL PreemptMode=REQUEUE
+PartitionName=urgent Nodes=ALL PreemptMode=OFF PriorityTier=2
+MinJobAge=30
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0
+SchedulerParameters=batch_sched_delay=0,sched_interval=2
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 ProctrackType=proctrack/linuxproc
 GresTypes=gpu
-AuthInfo=socket=$dir/munge.socket
+AuthInfo=socket=$dir/munge.socket,cred_expire=20
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool
 SlurmctldPidFile=$dir/controller.pid
