@@ -1,5 +1,9 @@
 # From the user's files to checked tables, resampled audio and features.
 
+from sedlib.pipeline.snapshot import Snapshot
+
+DATA = Snapshot(PLAN.datasets, CONFIG.demo)
+
 
 # The second paper's extra sets are generated apart, so that the first paper does not wait for them.
 for batch, names in {"demo_sounds": PLAN.sets.keys() - PLAN.extras, "extra_sounds": PLAN.extras}.items():
@@ -38,7 +42,7 @@ rule check_audio:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("check_audio", channel=CONFIG.audio.channel, content=RUN.audio_identity(w.name)),
+        spec=lambda w: spec("check_audio", channel=CONFIG.audio.channel, content=DATA.audio(w.name)),
         files=files,
     message:
         "Check the audio of {wildcards.name}"
@@ -57,7 +61,7 @@ rule check_labels:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("check_labels", content=RUN.labels_identity(w.name)),
+        spec=lambda w: spec("check_labels", content=DATA.labels(w.name)),
         files=files,
     message:
         "Check the labels of {wildcards.name}"
@@ -93,7 +97,7 @@ rule resample:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("resample", settings=CONFIG.audio, content=RUN.audio_identity(w.name)),
+        spec=lambda w: spec("resample", settings=CONFIG.audio, content=DATA.audio(w.name)),
         files=files,
     message:
         "Resample {wildcards.name}"

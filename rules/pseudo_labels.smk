@@ -17,7 +17,9 @@ rule pseudo_label:
     resources:
         gpu=GPU,
     params:
-        spec=lambda w: spec("pseudo_label", criterion=PLAN.labellers[w.system].criterion),
+        spec=lambda w: spec(
+            "pseudo_label", PLAN.network_modules(system_of(w)), criterion=PLAN.labellers[w.system].criterion
+        ),
         files=files,
     message:
         "Label {wildcards.name} for {wildcards.system}"
@@ -39,7 +41,7 @@ rule soft_label:
     resources:
         gpu=GPU,
     params:
-        spec=lambda w: spec("soft_label"),
+        spec=lambda w: spec("soft_label", PLAN.network_modules(system_of(w))),
         files=files,
     message:
         "Label each frame of {wildcards.name} with {wildcards.system}"
@@ -58,7 +60,7 @@ JUDGED = [
 rule pseudo_label_quality:
     input:
         tables=[table for table, _, _ in JUDGED],
-        truths=[str(PLAN.truths[name]) for _, name, _ in JUDGED],
+        truths=[str(PLAN.truths[name]) for _, name, _ in JUDGED if PLAN.is_demo],
         stores=[layout.of_set(name, "audio.h5") for _, name, _ in JUDGED],
     output:
         quality=layout.PSEUDO_LABEL_QUALITY,
@@ -67,7 +69,11 @@ rule pseudo_label_quality:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("pseudo_label_quality", criteria=[criterion for _, _, criterion in JUDGED]),
+        spec=lambda w: spec(
+            "pseudo_label_quality",
+            criteria=[criterion for _, _, criterion in JUDGED],
+            content=list(map(DATA.truth, sorted({name for _, name, _ in JUDGED}))),
+        ),
         files=files,
     message:
         "Score the pseudo labels against the withheld truth"

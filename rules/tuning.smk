@@ -15,7 +15,7 @@ rule score:
     resources:
         gpu=GPU,
     params:
-        spec=lambda w: spec("score", views=system_of(w).views),
+        spec=lambda w: spec("score", PLAN.network_modules(system_of(w)), views=system_of(w).views),
         files=files,
     message:
         "Score {wildcards.name} with {wildcards.system}"
@@ -89,6 +89,7 @@ rule export_onnx:
     params:
         spec=lambda w: spec(
             "export_onnx",
+            [*PLAN.network_modules(system_of(w)), "sedlib.models.kernels.onnx_gru"],
             grid=system_of(w).searched,
             kind=PLAN.sets[system_of(w).tunes_on].kind,
         ),

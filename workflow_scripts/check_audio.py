@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from sedlib.data.check import check_audio
-from sedlib.data.corpus import resolve_set
 from sedlib.files import write_table
 from sedlib.pipeline.job import data_settings, run
+from sedlib.pipeline.snapshot import planned_audio
 
 
 def main(name: str, channel: int | None, clips: Path) -> None:
-    data = data_settings()
-    durations, findings = check_audio(resolve_set(data, name), data, channel=channel)
+    with planned_audio(name) as dataset:
+        durations, findings = check_audio(dataset, data_settings(), channel=channel)
     findings.raise_errors()
     write_table(clips, ["filename", "duration"], durations.items())
 

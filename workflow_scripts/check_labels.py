@@ -4,16 +4,16 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sedlib.data.check import check_labels
-from sedlib.data.corpus import resolve_set
 from sedlib.data.findings import Findings
 from sedlib.data.labels import read_durations, write_labels
 from sedlib.files import write_json
-from sedlib.pipeline.job import data_settings, run
+from sedlib.pipeline.job import run
+from sedlib.pipeline.snapshot import planned_set
 from sedlib.progress import say
 
 
 def main(name: str, clips: Path, labels: Path, findings: Path) -> None:
-    dataset = resolve_set(data_settings(), name)
+    dataset = planned_set(name)
     clean, found = check_labels(dataset, read_durations(clips))
     found.raise_errors()
     found += Findings(counts={"recordings": len(clean), "missing": len(dataset.missing)})

@@ -4,15 +4,16 @@ from pathlib import Path
 
 from sedlib.config.audio import AudioSettings
 from sedlib.data.audio import stream
-from sedlib.data.corpus import resolve_set
 from sedlib.data.stores import write_audio
-from sedlib.pipeline.job import data_settings, run
+from sedlib.pipeline.job import run
+from sedlib.pipeline.snapshot import planned_audio
 
 
 def main(name: str, settings: AudioSettings, audio: Path) -> None:
-    recordings = resolve_set(data_settings(), name).recordings
-    streams = {key: stream(path, settings.sample_rate, settings.channel) for key, path in recordings.items()}
-    write_audio(audio, streams, settings)
+    with planned_audio(name) as dataset:
+        rate, recordings = settings.sample_rate, dataset.recordings
+        streams = {key: stream(path, rate, settings.channel) for key, path in recordings.items()}
+        write_audio(audio, streams, settings)
 
 
 run(main)

@@ -26,6 +26,9 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     sources: dict[str, tuple[Path, ...]] = field(default_factory=dict)
     """The label files that speak of each name."""
+    withheld: Labels = field(default_factory=dict)
+    """What `truth` says of those recordings that it names."""
+    withheld_faults: tuple[str, ...] = ()
 
     @property
     def classes(self) -> frozenset[str]:
@@ -33,4 +36,6 @@ class Dataset:
 
     def without(self, paths: Collection[Path]) -> "Dataset":
         kept = {name: path for name, path in self.recordings.items() if path not in paths}
-        return replace(self, recordings=kept, labels={name: self.labels[name] for name in kept})
+        withheld = {name: clip for name, clip in self.withheld.items() if name in kept}
+        labels = {name: self.labels[name] for name in kept}
+        return replace(self, recordings=kept, labels=labels, withheld=withheld)

@@ -1,9 +1,10 @@
 """Reads declared sets: their recordings, and the labels of each."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from sedlib.config.data import DataSettings
@@ -42,6 +43,7 @@ class SetReader:
         self.sources = {
             name: list(map(data.locate, place.label_sources)) for name, place in self.sets.items()
         }
+        self.truths = {name: data.locate(place.truth) for name, place in self.sets.items() if place.truth}
         self.excluded = {name: list(map(data.locate, place.exclude)) for name, place in self.sets.items()}
         self.listing = cache(lambda folder: data_files(folder, AUDIO_SUFFIXES) if folder.is_dir() else [])
         self.listed, self.clips = cache(self._listed), cache(self._clips)
@@ -60,6 +62,7 @@ class SetReader:
         }
         recordings = dict(sorted(recordings.items()))
         sources = {file: tuple(listed.sources.get(path, ())) for file, path in recordings.items()}
+        truth = self._truth(name, recordings.values())
         return Dataset(
             name=name,
             role=place.role,
@@ -70,10 +73,32 @@ class SetReader:
             labels={file: self._as_kind(name, clips[path]) for file, path in recordings.items()},
             missing=tuple(sorted(listed.missing)),
             faults=(*listed.faults, *self._absent_folders(name)),
-            truth=place.truth and self.data.locate(place.truth),
-            warnings=(*listed.warnings, *self._unused(name)),
+            truth=self.truths.get(name),
+            warnings=(*listed.warnings, *self._unused(name), *truth.faults, *truth.warnings),
             sources=listed.missing | sources,
+            withheld={file: truth.clips[path] for file, path in recordings.items() if path in truth.clips},
+            withheld_faults=tuple(truth.faults),
         )
+
+    def _truth(self, name: str, recordings: Collection[Path]) -> Listed:
+        """Read like labels. Nothing is known of a recording without a row."""
+        if not (source := self.truths.get(name)):
+            return Listed()
+        truth = self._match(name, [source], [name])
+        truth.faults += [
+            f"{source}: {', '.join(sorted(clip.untimed))} in {truth.spelling[path]} has no times"
+            for path, clip in truth.clips.items()
+            if clip.untimed
+        ]
+        unknown = [path for path in recordings if path not in truth.clips]
+        if len(unknown) == len(recordings) and not truth.faults:
+            truth.faults.append(f"{source}: names no recording of the set {name}")
+        elif unknown:
+            truth.warnings.append(
+                f"{source}: recordings without a row, whose pseudo labels are not scored: "
+                f"{len(unknown)}, such as {unknown[0].name}"
+            )
+        return truth
 
     def _audio(self, name: str) -> list[Path]:
         paths, excluded = self.listing(self.folders[name]), self.excluded[name]
@@ -121,11 +146,14 @@ class SetReader:
         return [self.folders[name]] if background is True else list(map(self.data.locate, background or ()))
 
     def _listed(self, name: str) -> Listed:
-        listed, own = Listed(), set(self._audio(name))
         # Sets may share label files. A row for another set's recording is then not missing here.
         sharing = [other for other, sources in self.sources.items() if set(sources) & set(self.sources[name])]
+        return self._match(name, self.sources[name], sharing)
+
+    def _match(self, name: str, sources: list[Path], sharing: list[str]) -> Listed:
+        listed, own = Listed(), set(self._audio(name))
         recordings = Recordings(dict.fromkeys(path for other in sharing for path in self._audio(other)))
-        for file, labels in self._label_files(name, recordings, listed):
+        for file, labels in self._label_files(name, sources, recordings, listed):
             seen: dict[Path, str] = {}
             for spelling, clip in labels.items():
                 found = recordings.find(spelling, file)
@@ -144,10 +172,10 @@ class SetReader:
         return listed
 
     def _label_files(
-        self, name: str, recordings: Recordings, listed: Listed
+        self, name: str, sources: list[Path], recordings: Recordings, listed: Listed
     ) -> Iterator[tuple[Path, Labels]]:
-        everyones = [source for sources in self.sources.values() for source in sources]
-        for source in self.sources[name]:
+        everyones = [*chain(*self.sources.values()), *self.truths.values()]
+        for source in sources:
             if source.is_file():
                 yield source, read_labels(source, faults=listed.faults, options=self.options)
                 continue

@@ -4,25 +4,38 @@ import ast
 import hashlib
 from collections.abc import Iterable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 from sedlib.pipeline.layout import PACKAGE
 
 # These cannot change a result except through values that each job is given and that are compared anyway.
 INERT = ("config", "pipeline", "errors", "files", "progress", "training.curves")
+# These are imported by code that many jobs run, but serve only the jobs that name them.
+ON_REQUEST = ("models.kernels.onnx_gru",)
+# A script imports these without running them, or only to read files that sedlib wrote.
+UNUSED_BY = {"train": ("data.labels", "data.scores", "metrics.changes", "metrics.timeline")}
 
 
 def code_hash(script: Path, modules: Iterable[str] = (), inert: tuple[str, ...] = ()) -> str:
-    """Covers `script`, the `modules` that it loads by name, and whatever those import from sedlib."""
-    ignored = tuple(f"sedlib.{name}." for name in INERT + inert)
-    text, imported = parse(script)
-    texts, pending = {"": text}, [*imported, *modules]
+    texts = covered_code(script, modules, inert)
+    return hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()[:16]
+
+
+def covered_code(script: Path, modules: Iterable[str] = (), inert: tuple[str, ...] = ()) -> dict[str, str]:
+    """`script`, the `modules` that it loads by name, and whatever those import from sedlib."""
+    left_out = INERT + ON_REQUEST + UNUSED_BY.get(script.stem, ()) + inert
+    ignored, named = tuple(f"sedlib.{name}." for name in left_out), set(modules)
+    text, imported = parse(script, "")
+    texts, pending = {"": text}, [*imported, *named]
     while pending:
         name = pending.pop()
-        if name not in texts and not f"{name}.".startswith(ignored) and (path := source_of(name)):
-            texts[name], imported = parse(path)
-            pending += imported
-    return hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()[:16]
+        counts = name.startswith("sedlib.") and (name in named or not f"{name}.".startswith(ignored))
+        if counts and name not in texts and (path := source_of(name)):
+            parent = name.rpartition(".")[0]  # its __init__.py runs too
+            texts[name], imported = parse(path, name if path.stem == "__init__" else parent)
+            pending += [*imported, parent]
+    return texts
 
 
 def source_of(module: str) -> Path | None:
@@ -31,16 +44,24 @@ def source_of(module: str) -> Path | None:
 
 
 @cache
-def parse(path: Path) -> tuple[str, tuple[str, ...]]:
-    """The file in a normal form, and the names that it imports from sedlib."""
+def parse(path: Path, package: str) -> tuple[str, tuple[str, ...]]:
+    """The file in a normal form, and the full names of all that it imports."""
     tree, imported = ast.parse(path.read_bytes()), []
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [
-                one for one in body if not (isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant))
-            ]
+            body[:] = filter(is_run, body)
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
-            imported += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+            node.module, node.level = resolve_name("." * node.level + (node.module or ""), package), 0
+            imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
-    return ast.unparse(tree), tuple(name for name in imported if name.startswith("sedlib."))
+    return ast.unparse(tree), tuple(imported)
+
+
+def is_run(statement: ast.stmt) -> bool:
+    """Docstrings and imports for the type checker are not."""
+    match statement:
+        case ast.Expr(ast.Constant()) | ast.If(ast.Name("TYPE_CHECKING"), orelse=[]):
+            return False
+    return True

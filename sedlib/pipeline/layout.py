@@ -10,6 +10,7 @@ SCRIPTS = WORKFLOW / "workflow_scripts"
 STATE = Path(".sedlib")
 """What Snakemake must not delete."""
 DIGESTS, MEMBER_CACHE, LOCKS = STATE / "digests.json", STATE / "members", STATE / "locks"
+SNAPSHOTS = STATE / "snapshots"
 RECORDS = ".snakemake/sedlib"
 """Is made anew when Snakemake's record of the settings is lost, so that no result passes for current."""
 DEMO = Path("demo_data")

@@ -9,12 +9,12 @@ from sedlib.config.data import SetSettings
 from sedlib.config.method import Share
 from sedlib.config.settings import Config
 from sedlib.config.training import Loop, Recipe, SetShares
-from sedlib.data.corpus import resolve_sets
 from sedlib.data.dataset import Dataset
 from sedlib.data.demo import demo_data
 from sedlib.errors import InputError
 from sedlib.pipeline import best, first_paper, layout, second_paper
 from sedlib.pipeline.parts import Labeller, SetInfo, Stage, System
+from sedlib.pipeline.snapshot import planned_sets
 
 GROUPS = {"weak", "unlabelled", "synthetic", "strong"}
 PRESET_SETS = {"synthetic20", "strong_label_real"}  # DESED's, which presets name whatever the data
@@ -26,7 +26,7 @@ class Plan:
         self.is_demo = config.data.root is None and not config.data.sets
         demo = config.demo.of_sets(config.demo.clips | config.demo.extra_clips)
         self.data = demo_data(layout.DEMO, demo) if self.is_demo else config.data
-        self.datasets = {} if self.is_demo else resolve_sets(config.data)
+        self.datasets = {} if self.is_demo else planned_sets(config.data)
         """Empty for the demo, whose files may not exist yet."""
         described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         self.sets = {
@@ -78,6 +78,12 @@ class Plan:
     def is_timed(self, name: str) -> bool:
         """Can this set be scored on when things sound?"""
         return self.sets[name].kind == self.validation.kind == "strong"
+
+    def network_modules(self, system: System) -> set[str]:
+        """The code that is loaded by name to run the system's networks."""
+        members = {*system.members, *(system.tagger.members if system.tagger else ())}
+        stages = (stage for stage in self.stages.values() if members.intersection(stage.files))
+        return {f"sedlib.models.{stage.method.architecture}" for stage in stages}
 
     def require_sets(self, names: Iterable[str], key: str) -> None:
         if unknown := set(names) - self.sets.keys() - PRESET_SETS:

@@ -109,6 +109,7 @@ def test_a_job_that_slurm_forgot_is_judged_by_its_outputs(project, fate, submiss
         [job] = run.wait_for(lambda: run.jobs)
         time.sleep(1)
         run.process.send_signal(signal.SIGSTOP)
+        shutil.rmtree(project.folder / "data/metadata")  # a job keeps to what its run read
         subprocess.run(["scancel", *[job] * (fate == "cancelled"), blocker], check=True)
         run.wait_for(lambda: state(job) is None)
         run.process.send_signal(signal.SIGCONT)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sedlib.config.data import DataSettings
 from sedlib.data import fingerprints
 from sedlib.data.check import check_audio, check_corpus, check_labels, training_classes
-from sedlib.data.fingerprints import audio_fingerprint, digests, labels_fingerprint
+from sedlib.data.fingerprints import audio_fingerprint, digests, labels_fingerprint, recording_digests
 from sedlib.data.records import Event
 from sedlib.data.repair import merge_events
 from sedlib.errors import InputError
@@ -85,7 +85,9 @@ def test_classes_that_do_not_line_up(tmp_path):
 def test_fingerprints_follow_content_alone(tmp_path):
     def prints(root):
         dataset = read(root)["strong"]
-        return audio_fingerprint(dataset, tmp_path / "cache"), labels_fingerprint(dataset)
+        return audio_fingerprint(dataset, recording_digests(dataset, tmp_path / "cache")), labels_fingerprint(
+            dataset
+        )
 
     audio, labels = prints(plant(tmp_path / "old", "a.wav", "b.wav", texts={"a.txt": DOG + CAT}))
     root = shutil.copytree(tmp_path / "old", tmp_path / "new")

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from sedlib.config.data import DataSettings, SetSettings
 from sedlib.data import reading
 from sedlib.data.corpus import resolve_set, resolve_sets
-from sedlib.data.records import Clip
+from sedlib.data.records import Clip, Event
 from sedlib.data.split import hold_out
 from sedlib.errors import InputError
 
@@ -114,3 +114,41 @@ def test_contradictory_sets_are_refused(place):
 def test_chance_never_leaves_validation_below_its_share(seed):
     names = {Path(f"{seed}-{number}"): f"{seed}-{number}" for number in range(10)}
     assert len(hold_out(names, dict.fromkeys(names, frozenset("a")), 0.2)) == 2
+
+
+def with_truth(root, truth, **settings):
+    plant(root, "a.wav", "b.wav", "c.wav", texts=truth)
+    place = {"audio": ".", "kind": "unlabelled", "truth": next(iter(truth)).partition("/")[0]}
+    return reading.SetReader(DataSettings(root=root, sets={"rest": place}, **settings)).read("rest")
+
+
+def test_the_truth_is_read_like_labels_and_says_nothing_of_recordings_without_a_row(tmp_path):
+    tracks = {"truth/a.txt": "0.5\t0.5\tdog\n", "truth/b.txt": ""}
+    found = with_truth(tmp_path, tracks, label_options={"point_seconds": 0.5})
+    assert found.withheld == {"a.wav": Clip((Event(0.25, 0.75, "dog"),)), "b.wav": Clip()}
+    assert not found.withheld_faults
+    assert found.warnings[-1].endswith("not scored: 1, such as c.wav")
+
+
+@pytest.mark.parametrize(
+    ("table", "fault"),
+    [
+        (strong(z="dog"), "truth.tsv: names no recording of the set rest"),
+        (WEAK + "a.wav\tdog\n", "truth.tsv: dog in a.wav has no times"),
+        (strong(a="dog") + "b.wav\t0.5\t0.1\tdog\n", "truth.tsv:3: "),
+    ],
+)
+def test_a_fault_in_the_truth_is_a_warning_for_training(tmp_path, table, fault):
+    found = with_truth(tmp_path, {"truth.tsv": table})
+    [message] = found.withheld_faults
+    assert fault in message
+    assert message in found.warnings
+    assert not found.faults
+
+
+def test_a_truth_in_the_folder_of_labels_is_not_trained_on(tmp_path):
+    plant(tmp_path, "a.wav", texts={"tags.tsv": WEAK + "a.wav\tdog\n", "truth.tsv": strong(a="cat")})
+    place = {"audio": ".", "labels": ".", "kind": "weak", "truth": "truth.tsv"}
+    assert reading.SetReader(DataSettings(root=tmp_path, sets={"weak": place})).read("weak").classes == {
+        "dog"
+    }

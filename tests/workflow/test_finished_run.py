@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import time
@@ -132,6 +133,20 @@ def reverse_audio(path):
     return change
 
 
+def replace_keeping_time(path):
+    """As `cp -p` does with a file of the same size and time."""
+
+    def change(project):
+        project.run("-n")  # remembers the files' hashes
+        before = (project.folder / path).stat()
+        reverse_audio(path)(project)
+        os.utime(project.folder / path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        after = (project.folder / path).stat()
+        assert (after.st_ino, after.st_size) == (before.st_ino, before.st_size)
+
+    return change
+
+
 def touch_data(project):
     for path in (project.folder / "data").rglob("*.*"):
         path.touch()
@@ -188,6 +203,10 @@ CHANGES = {
         reverse_audio("data/audio/eval/eval/eval_00001.wav"),
         prepare("eval") | {"Score eval with tcsed_ensemble"} | evaluate("eval"),
     ),
+    "a recording replaced by one of its size and time": (
+        replace_keeping_time("data/audio/eval/eval/eval_00001.wav"),
+        prepare("eval") | {"Score eval with tcsed_ensemble"} | evaluate("eval"),
+    ),
     "a new eval set": (
         add_eval_set,
         prepare("extra") | {"Score extra with tcsed_ensemble"} | evaluate("extra"),
@@ -196,6 +215,10 @@ CHANGES = {
     "the FBCRNN's loss": (
         edit("sedlib/training/objectives/forward_backward.py", "/ 2", "/ 3", code=True),
         TRAINING,
+    ),
+    "the ONNX kernel": (
+        edit("sedlib/models/kernels/onnx_gru.py", "def run", "A = 1\ndef run", code=True),
+        set(),
     ),
     "a script": (
         edit("workflow_scripts/detector.py", "run(main)", "run(main)\nprint()", code=True),
@@ -213,6 +236,15 @@ def test_a_change_reruns_what_depends_on_it_and_nothing_else(reinstalled, name):
     change, expected = CHANGES[name]
     change(reinstalled)
     assert reinstalled.planned("--cores", "5") == expected
+
+
+def test_the_onnx_kernel_counts_for_the_export_alone(reinstalled):
+    def commands():
+        return set(re.findall(r'SCRIPTS/(\w+)\.py" (.*)', reinstalled.run("-n", "-p", "results/compact")))
+
+    before = commands()
+    CHANGES["the ONNX kernel"][0](reinstalled)
+    assert {script for script, _ in commands() - before} == {"export_onnx"}
 
 
 def test_a_run_says_why_a_stage_reruns(project):
