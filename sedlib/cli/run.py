@@ -7,8 +7,10 @@ from pathlib import Path
 import typer
 
 from sedlib.errors import InputError
+from sedlib.files import require_room
 
-ELSEWHERE = ("--configfile", "--directory", "-d", "--help", "-h")
+NOT_HERE = ("--directory", "-d", "--help", "-h")
+ELSEWHERE = ("--configfile", *NOT_HERE)
 ONLY_LOOK = {"-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--summary", "-S", "--lint"}
 TAKE_FILES = {"--forcerun", "-R", "--until", "-U", "--omit-from", "-O", "--prioritize", "-P", "--report"}
 TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
@@ -17,14 +19,19 @@ TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
 def run(context: typer.Context) -> None:
     """Train, tune and score: sedlib run [TARGET...] [Snakemake's options]."""
     from sedlib.pipeline.layout import WORKFLOW
-    from sedlib.pipeline.recovery import recover
+    from sedlib.pipeline.recovery import recover, require_posix
 
+    require_posix()
     if not Path("config.yaml").exists() and not any(word.startswith(ELSEWHERE) for word in context.args):
         above = [folder for folder in Path.cwd().parents if (folder / "config.yaml").exists()]
         advice = f"run this in {above[0]}" if above else "`sedlib init DIR` makes a project"
         raise InputError(f"{Path.cwd()} has no config.yaml; {advice}")
     if not ONLY_LOOK.intersection(context.args):
         recover()
+    if not any(word.startswith(NOT_HERE) for word in context.args):
+        # Snakemake writes to both before it reads the Snakefile, and reports a full disk in tracebacks.
+        require_room(Path.cwd())
+        require_room(Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser())
     snakemake = [
         sys.executable,
         "-m",

@@ -1,5 +1,6 @@
 """Mix isolated events and backgrounds into clips with strong labels."""
 
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,8 +69,10 @@ def write_clip(path: Path, samples: np.ndarray, rate: int, rng: np.random.Genera
     import soundfile  # here, so that making a plan needs no audio library
 
     gain = rng.uniform(0.2, 0.95) / max(np.abs(samples).max(), 1e-9)
-    with atomic(path) as partial, partial.open("wb") as file:
-        soundfile.write(file, samples * gain, rate, subtype="PCM_16", format="WAV")
+    sound = io.BytesIO()  # given a path, soundfile waits for the disk; given a file, it hides its errors
+    soundfile.write(sound, samples * gain, rate, subtype="PCM_16", format="WAV")
+    with atomic(path) as partial:
+        partial.write_bytes(sound.getbuffer())
 
 
 def _level(samples: np.ndarray) -> float:

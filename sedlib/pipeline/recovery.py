@@ -1,6 +1,5 @@
 """Telling a run that is alive from one that was killed, and clearing up after the latter."""
 
-import fcntl
 import getpass
 import os
 import shutil
@@ -8,6 +7,7 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Any
 
 import psutil
@@ -21,12 +21,25 @@ JOB_MARK = "SEDLIB_SCRIPTS"
 """Every job has this variable in its environment."""
 
 
-def sign_of_life(mode: int = fcntl.LOCK_SH) -> IO[str]:
-    """A lock that Snakemake's process holds while it lives, which other hosts can see too."""
-    layout.LOCKS.mkdir(parents=True, exist_ok=True)
-    file = (layout.LOCKS / "run").open("a+")
+def require_posix() -> ModuleType:
+    """The module `fcntl`. A system without it also lacks the shell and the signals that jobs rely on."""
     try:
-        fcntl.flock(file, mode)
+        import fcntl
+    except ImportError:
+        raise InputError(
+            "training needs Linux or macOS; on Windows, run it in WSL (`wsl --install`). "
+            "The other commands, and detectors trained elsewhere, need neither."
+        ) from None
+    return fcntl
+
+
+def sign_of_life(alone: bool = False) -> IO[bytes]:
+    """A lock that Snakemake's process holds while it lives, which other hosts can see too."""
+    fcntl = require_posix()
+    layout.LOCKS.mkdir(parents=True, exist_ok=True)
+    file = (layout.LOCKS / "run").open("a+b")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
     except BlockingIOError:
         file.close()
         raise
@@ -40,7 +53,7 @@ def recover() -> None:
     if not any(SNAKEMAKE_LOCKS.glob("*.lock")):
         return
     try:
-        sign_of_life(fcntl.LOCK_EX | fcntl.LOCK_NB).close()
+        sign_of_life(alone=True).close()
     except BlockingIOError:
         raise InputError(f"another run is at work in {Path.cwd()}; wait for it or stop it") from None
     for stop, jobs in ("kill", [str(job.pid) for job in local_jobs()]), ("scancel", cluster_jobs()):
@@ -53,6 +66,7 @@ def recover() -> None:
     for folder in Path("results"), layout.STATE, layout.DEMO:
         for partial in folder.rglob(".*.partial*"):
             partial.unlink()
+    shutil.rmtree(layout.SNAPSHOTS, ignore_errors=True)
     shutil.rmtree(SNAKEMAKE_LOCKS)
 
 
