@@ -5,7 +5,6 @@ for stage in PLAN.stages.values():
     training = spec(
         "train",
         modules=stage.method.modules,
-        inert=("data.labels",),
         stage=stage.name,
         seed=CONFIG.seed,
         method=stage.method,

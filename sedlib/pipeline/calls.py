@@ -11,15 +11,15 @@ from sedlib.pipeline.code import code_hash
 from sedlib.pipeline.layout import SCRIPTS
 
 
-def spec(script: str, modules: Iterable[str] = (), inert: tuple[str, ...] = (), **settings: Any) -> str:
+def spec(script: str, modules: Iterable[str] = (), **settings: Any) -> str:
     """All that decides a job's result, apart from its input files. A change reruns the job."""
-    code = script_hash(script, tuple(sorted(modules)), inert)
+    code = script_hash(script, tuple(sorted(modules)))
     return json.dumps({"code": code, **to_jsonable_python(settings)}, sort_keys=True)
 
 
 @cache
-def script_hash(script: str, modules: tuple[str, ...], inert: tuple[str, ...]) -> str:
-    return code_hash(SCRIPTS / f"{script}.py", modules, inert)
+def script_hash(script: str, modules: tuple[str, ...]) -> str:
+    return code_hash(SCRIPTS / f"{script}.py", modules)
 
 
 def files(wildcards: Any, input: Any, output: Any) -> str:

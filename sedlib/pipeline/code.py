@@ -10,21 +10,21 @@ from pathlib import Path
 from sedlib.pipeline.layout import PACKAGE
 
 # These cannot change a result except through values that each job is given and that are compared anyway.
-INERT = ("config", "pipeline", "errors", "files", "progress", "training.curves")
+INERT = ("config", "pipeline", "errors", "files", "gpus", "progress", "training.curves")
 # These are imported by code that many jobs run, but serve only the jobs that name them.
 ON_REQUEST = ("models.kernels.onnx_gru",)
 # A script imports these without running them, or only to read files that sedlib wrote.
 UNUSED_BY = {"train": ("data.labels", "data.scores", "metrics.changes", "metrics.timeline")}
 
 
-def code_hash(script: Path, modules: Iterable[str] = (), inert: tuple[str, ...] = ()) -> str:
-    texts = covered_code(script, modules, inert)
+def code_hash(script: Path, modules: Iterable[str] = ()) -> str:
+    texts = covered_code(script, modules)
     return hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()[:16]
 
 
-def covered_code(script: Path, modules: Iterable[str] = (), inert: tuple[str, ...] = ()) -> dict[str, str]:
+def covered_code(script: Path, modules: Iterable[str] = ()) -> dict[str, str]:
     """`script`, the `modules` that it loads by name, and whatever those import from sedlib."""
-    left_out = INERT + ON_REQUEST + UNUSED_BY.get(script.stem, ()) + inert
+    left_out = INERT + ON_REQUEST + UNUSED_BY.get(script.stem, ())
     ignored, named = tuple(f"sedlib.{name}." for name in left_out), set(modules)
     text, imported = parse(script, "")
     texts, pending = {"": text}, [*imported, *named]

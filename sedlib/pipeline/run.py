@@ -14,7 +14,6 @@ from sedlib.config.load import load_config
 from sedlib.config.settings import Config
 from sedlib.data.check import check_corpus
 from sedlib.data.findings import Findings
-from sedlib.data.fingerprints import audio_fingerprint, labels_fingerprint
 from sedlib.files import write_text
 from sedlib.gpus import visible_gpus
 from sedlib.pipeline import layout
@@ -45,7 +44,6 @@ class Run:
         checked = not (self.plan.is_demo or in_job)
         self.findings = check_corpus(self.plan.datasets, layout.DIGESTS) if checked else Findings()
         self.findings.raise_errors()
-        self.audio_identity = cache(self._audio_identity)
         compute = self.config.compute
         self.without = {*switched_off(), *(() if compute.fast else SpeedUp)}
         if compute.precision == "float32":
@@ -97,12 +95,6 @@ class Run:
                 *(f"Note: {note}" for note in self.plan.notes + self.findings.warnings[:10]),
             ]
         )
-
-    def _audio_identity(self, name: str) -> str | None:
-        return None if self.plan.is_demo else audio_fingerprint(self.plan.datasets[name], layout.DIGESTS)
-
-    def labels_identity(self, name: str) -> str | None:
-        return None if self.plan.is_demo else labels_fingerprint(self.plan.datasets[name])
 
 
 @cache
