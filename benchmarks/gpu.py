@@ -1,4 +1,4 @@
-"""All of the GPU's checks and benchmarks within eight minutes, and one summary: `make gpu`.
+"""All of the GPU's checks and benchmarks within ten minutes, and one summary: `make gpu`.
 
 The checks run side by side, which also compiles the kernels. Then each benchmark has the GPU to itself.
 `--cpu` rehearses this with small networks. Its limit is higher, as everything runs in turn.
@@ -78,21 +78,28 @@ def main(rehearsal: bool) -> int:
         )
     if rehearsal:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-        device, abreast, limits = "the CPU", 1, (600, 1200)
+        device, abreast, limits = "the CPU", 1, (1200, 1800)
         cases = ["demo:fbcrnn0/0", "demo:baseline/0"]
         benchmarks = {"training": cases, "detection": ["0.17"], "projection": ["demo"]}
     else:
         sys.path.insert(0, str(HERE.parent))
         from training import CASES
 
-        card, cases, limits = torch.cuda.get_device_properties(0), CASES["cuda"], (150, 470)
+        card, cases, limits = torch.cuda.get_device_properties(0), CASES["cuda"], (240, 560)
         device, abreast = card.name, max(1, int(card.total_memory // GPU_BYTES_A_CHECK))
         benchmarks = {"training": [], "detection": ["20"], "projection": []}
 
     LOGS.mkdir(parents=True, exist_ok=True)
     missing = lacking(WORKFLOW_NEEDS)
-    outcomes = [Outcome("check workflow", "skipped", 0, f"needs {missing}")] if missing else []
-    checks = ["workflow"] * (not missing) + cases + ["kernel"]
+    needs = {
+        "real_audio": missing or "SEDLIB_ESC10" * ("SEDLIB_ESC10" not in os.environ),
+        "workflow": missing,
+    }
+    outcomes = [
+        Outcome(f"check {name}", "skipped", 0, f"needs {what}") for name, what in needs.items() if what
+    ]
+    checks = [name for name, what in needs.items() if not what] + cases
+    checks += ["kernel", "no_compiler", "failed_capture", "crash"]
     with ThreadPoolExecutor(abreast) as pool:
         outcomes += pool.map(
             lambda one: run(f"check {one}", ["gpu_checks.py", one], start + limits[0]), checks

@@ -1,4 +1,4 @@
-"""The first paper on a GPU. SEDLIB_ESC10 is the folder of the ESC10-SED corpus."""
+"""Training on a GPU. SEDLIB_ESC10 is the folder of the ESC10-SED corpus."""
 
 import os
 import subprocess
@@ -9,7 +9,13 @@ import torch
 from projects import CHECKOUT, Project
 
 pytestmark = [pytest.mark.acceptance, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
+needs_corpus = pytest.mark.skipif("SEDLIB_ESC10" not in os.environ, reason="SEDLIB_ESC10 is not set")
 GPU = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0")}
+
+
+def assert_fast(output):
+    assert "Using GPU" in output
+    assert "without the speed-up" not in output
 
 
 def test_make_gpu_passes(tmp_path):
@@ -18,11 +24,29 @@ def test_make_gpu_passes(tmp_path):
 
 def test_the_demo_learns_in_packs(tmp_path):
     project = Project(tmp_path).configure({"preset": "demo"})
-    assert "Using GPU" in project.run(environment=GPU)
+    assert_fast(project.run(environment=GPU))
     assert project.metrics()["eval"]["collar_f1"] >= 0.6
 
 
-@pytest.mark.skipif("SEDLIB_ESC10" not in os.environ, reason="SEDLIB_ESC10 is not set")
+@needs_corpus
+def test_best_learns_real_audio_as_well_by_the_fast_path_as_in_plain_pytorch(tmp_path):
+    """Networks that differ only in their seed are up to 0.03 apart."""
+    best, scores = {"members": 1, "rounds": 0, "steps": 2000}, {}
+    for fast in True, False:
+        project = Project(tmp_path / str(fast)).configure(
+            {
+                "preset": "best",
+                "data": {"root": os.environ["SEDLIB_ESC10"]},
+                "best": best,
+                "compute": {"fast": fast},
+            }
+        )
+        assert_fast(project.run("results/best", environment=GPU))
+        scores[fast] = project.metrics("best")["validation"]["psds1"]
+    assert scores[True] >= max(0.5, scores[False] - 0.04)
+
+
+@needs_corpus
 def test_one_fbcrnn_keeps_up_with_the_authors_code(tmp_path):
     """The figures are pb_sed's mean over two seeds, at the same length of training."""
     fbcrnn = {
