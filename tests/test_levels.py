@@ -14,7 +14,7 @@ from sedlib.features import FrontEnd
 from sedlib.levels import noise_floor
 from sedlib.training.augment import window_gains
 from sedlib.training.clips import FrameLabels, Pool, TrainingSet
-from sedlib.training.disturbances import disturb, draw_disturbances
+from sedlib.training.disturbances import Disturbances, add_click, jump_level
 
 RATE = 16_000
 TIME = np.arange(4 * RATE) / RATE
@@ -118,20 +118,35 @@ def test_every_preset_but_the_papers_uses_it(preset):
     config = load_config(PRESETS / f"{preset}.yaml", {"preset": preset})
     assert (config.features.level == "noise_floor") == (preset != "paper")
     for system in config.fbcrnn, config.tcsed, config.best, config.compact:
-        assert bool(system.augmentation.level_jumps and system.augmentation.clicks) == (preset != "paper")
+        for setting in "hiss", "level_jumps", "clicks":
+            assert bool(getattr(system.augmentation, setting)) == (preset != "paper")
 
 
-def test_disturbances_by_hand():
-    """The level is tenfold from frame 0.5 to 2, and a flat click of power 100 fills a quarter of frame 3."""
-    drawn = torch.tensor([0.5, 2, 10, 3.5, 3.75, 100, 0])[:, None]
-    expected = torch.tensor([5.5, 10, 1, 26, 1])[None, :, None].expand(1, 5, 2)
-    torch.testing.assert_close(disturb(torch.ones(1, 5, 2), drawn), expected)
+def test_a_jump_and_a_click_by_hand():
+    """The level is tenfold from frame 0.5 to 2. A click that falls tenfold fills a quarter of frame 3."""
+    power = jump_level(torch.ones(1, 5, 2), *torch.tensor([0.5, 2, 10]).view(3, 1, 1, 1))
+    power = add_click(power, *torch.tensor([3.5, 3.75, 100, 0.1]).view(4, 1, 1, 1))
+    torch.testing.assert_close(power[0].T, torch.tensor([[5.5, 10, 1, 26, 1], [5.5, 10, 1, 3.5, 1]]))
 
 
-@pytest.mark.parametrize("setting", ["level_jumps", "clicks"])
-def test_disturbances_come_as_often_as_set(setting):
-    settings, frames = Augmentation(**{setting: 0.3}), np.full(2000, 50)
-    drawn = draw_disturbances(np.random.default_rng(0), settings, frames, FRONT_END)
-    changed = (abs(disturb(torch.ones(2000, 50, 2), drawn) - 1) > 1e-3).any(2)
-    assert 0.24 < changed.any(1).float().mean() < 0.33
+@pytest.mark.parametrize("setting", ["hiss", "level_jumps", "clicks"])
+def test_disturbances_come_as_often_as_set_and_only_hiss_changes_labels(setting):
+    disturbances = Disturbances(Augmentation(**{setting: 0.3}), FRONT_END, 50)
+    drawn = disturbances.draw(np.random.default_rng(0), np.full(1000, 50))
+    changed = (abs(disturbances.apply(torch.ones(1000, 50, 64), drawn) - 1) > 1e-3).any(2)
+    assert 0.24 < changed.any(1).float().mean() < 0.34
     assert (changed.sum(1).max() <= 4) == (setting == "clicks")
+    emptied = ~disturbances.silence_hiss(torch.full((1000, 50, 3), 2, dtype=torch.uint8), drawn).bool().any(2)
+    assert torch.equal(emptied, changed & (setting == "hiss"))
+
+
+@pytest.mark.parametrize("slope", [0, 1, 2])
+def test_hiss_looks_like_real_noise_of_its_colour(slope):
+    spectrum = np.fft.rfft(np.random.default_rng(1).standard_normal(len(TIME)))
+    real = decibels(np.fft.irfft(spectrum * np.fft.rfftfreq(len(TIME), 1 / RATE).clip(20) ** (-slope / 2)))
+    disturbances = Disturbances(Augmentation(hiss=1), FRONT_END, 200)
+    made = disturbances.replace_by_hiss(
+        torch.ones(1, 200, 64), *torch.tensor([1, 7, slope, 1.0]).view(4, 1, 1, 1)
+    )
+    made = 10 * made[0].log10().numpy()
+    assert abs(made.mean(0) - real.mean(0)).mean() < 1.5 and abs(made.std(0) - real.std(0)).mean() < 0.3

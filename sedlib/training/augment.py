@@ -12,7 +12,7 @@ from torch import Tensor
 from sedlib.config.training import CommonAugmentation, Recipe
 from sedlib.features import FrontEnd, valid
 from sedlib.training.clips import STRONG, WEAK, Pool
-from sedlib.training.disturbances import disturb, draw_disturbances
+from sedlib.training.disturbances import Disturbances
 from sedlib.training.sampler import KindSampler, Sampler
 
 BUCKETS = 4  # batch lengths beyond one clip's; each is a fixed shape, and on a GPU a graph
@@ -63,6 +63,7 @@ class Augmenter:
         self.recipe, self.settings = recipe, recipe.augmentation
         self.gains = window_gains(pool, front_end)
         self.clip_frames = -(-pool.length // front_end.hop)
+        self.disturbances = Disturbances(self.settings, front_end, self.clip_frames)
         self.longest = round(self.clip_frames * self.settings.longest_mixture)
         short = np.linspace(0, self.clip_frames, 2 * BUCKETS + 1)[1:]
         long = np.linspace(self.clip_frames, self.longest, BUCKETS + 1)
@@ -97,23 +98,27 @@ class Augmenter:
             partners=torch.from_numpy(partners),
             shares=torch.from_numpy(shares).float(),
             embeddings=pool.embeddings.take(clips[parts], used[parts]) if pool.embeddings else NOTHING,
-            disturbances=draw_disturbances(rng, settings, total, front_end),
+            disturbances=self.disturbances.draw(rng, total),
         ), int(self.lengths[self.lengths.searchsorted(total.max())])
 
     def apply(self, draw: Draw, length: int) -> Batch:
         front_end, settings = self.front_end, self.settings
         audio, labels, frames = superpose(draw, length, front_end.hop, front_end.window)
         mel = front_end.mel(audio, warp(front_end.edges, *draw.warps) if settings.warp_sigma else None)
+        if self.disturbances.in_use:  # before mixup, which blends their labels too
+            power = self.disturbances.apply(front_end.power(mel), draw.disturbances)
+            mel = power.sqrt() if front_end.settings.magnitude else power
         if self.recipe.mixup:
             mel, frames = blend(mel, draw.partners, draw.shares), frames.maximum(frames[draw.partners])
         heard = valid(frames, length)
         times, bands = heard & unmasked(draw.masks[:2], length), unmasked(draw.masks[2:], front_end.bands)
         visible = times[:, :, None] & bands[:, None]
-        power = disturb(front_end.power(mel), draw.disturbances)
-        features = front_end.normalise(front_end.log(power), frames) * visible
+        features = front_end.normalise(front_end.log(front_end.power(mel)), frames) * visible
         if settings.noise:
             features = features.addcmul((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
-        embeddings = follow(draw, times, self.span) if self.pool.embeddings else None
+        labels, embeddings = self.disturbances.silence_hiss(labels, draw.disturbances), None
+        if self.pool.embeddings:
+            embeddings = self.disturbances.silence_hiss(follow(draw, times, self.span), draw.disturbances)
         return Batch(features, frames, labels, draw.kinds, draw.partners, draw.shares, visible, embeddings)
 
 

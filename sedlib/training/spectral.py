@@ -13,7 +13,7 @@ from sedlib.config.best import SpectralAugmentation
 from sedlib.features import FrontEnd, valid
 from sedlib.training.augment import BUCKETS, NOTHING, Batch, draw_masks, unmasked
 from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
-from sedlib.training.disturbances import PER_DECIBEL, disturb, draw_disturbances
+from sedlib.training.disturbances import PER_DECIBEL, Disturbances
 from sedlib.training.sampler import Sampler
 
 EQUALISER_POINTS = 7
@@ -55,6 +55,7 @@ class SpectralAugmenter:
             pool.taught or (pool.kind == STRONG).all()
         )  # a tag may not hold for part of its clip
         self.lengths = np.ceil(np.linspace(0, pool.windows.lengths.max(), 2 * BUCKETS + 1)[1:]).astype(int)
+        self.disturbances = Disturbances(settings, front_end, self.lengths[-1])
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[SpectralDraw, int]:
         """All of a step's random choices but the noise itself, and the batch's length in frames."""
@@ -88,7 +89,7 @@ class SpectralAugmenter:
             noise=floats(rng.uniform(0, settings.noise, size)),
             taught=pool.taught.take(clips, every) if pool.taught else NOTHING,
             embeddings=pool.embeddings.take(clips, every) if pool.embeddings else NOTHING,
-            disturbances=draw_disturbances(rng, settings, frames[:size], self.front_end),
+            disturbances=self.disturbances.draw(rng, frames[:size]),
         ), int(self.lengths[self.lengths.searchsorted(frames.max())])
 
     def apply(self, draw: SpectralDraw, length: int) -> Batch:
@@ -105,7 +106,7 @@ class SpectralAugmenter:
         if self.settings.reverb_seconds:
             power = reverberate(power, *draw.rooms[..., None, None])
         power = join(power @ warping(draw.warps, front_end.bands), size, torch.add)
-        power = disturb(power, draw.disturbances)
+        power = self.disturbances.apply(power, draw.disturbances)
 
         frames = join(draw.frames, size, torch.maximum)
         heard = valid(frames, length)
@@ -127,9 +128,12 @@ class SpectralAugmenter:
             )
             counts = join(inside[:, at].float(), size, torch.add).clamp(min=1)
             embeddings = join(parts, size, torch.add) / counts * times[:, at, None]
-        return Batch(
-            features, frames, join(labels, size, torch.maximum), taught=taught, embeddings=embeddings
+        labels = self.disturbances.silence_hiss(join(labels, size, torch.maximum), draw.disturbances)
+        taught, embeddings = (
+            None if one is None else self.disturbances.silence_hiss(one, draw.disturbances)
+            for one in (taught, embeddings)
         )
+        return Batch(features, frames, labels, taught=taught, embeddings=embeddings)
 
 
 def pick(x: Tensor, clips: Tensor, rows: Tensor) -> Tensor:
