@@ -42,7 +42,9 @@ def evaluate(
         Path | None, Option(help="A baseline's output of the same kind, to compare with.")
     ] = None,
     intervals: Annotated[bool, Option("--intervals", help="Add 95 % confidence intervals.")] = False,
-    resamples: Annotated[int, Option(min=20, help="Bootstrap draws, for intervals and comparisons.")] = 1000,
+    resamples: Annotated[
+        int, Option(min=20, max=1_000_000, help="Bootstrap draws, for intervals and comparisons.")
+    ] = 1000,
     only_scored: Annotated[
         bool, Option("--only-scored", help="Leave out clips that have no scores.")
     ] = False,
@@ -128,9 +130,13 @@ def evaluate(
         entry = evaluation.comparison(output, outputs[against], resamples)
     else:
         entry = evaluation.summary(output, resamples * intervals)
+    left_out = {
+        "without_scores": sorted(labels.keys() - scored.keys()),
+        "without_truth": sorted(set().union(*(one.names for one in outputs.values())) - labels.keys()),
+    }
     entry |= {
-        "clips_without_scores": len(labels) - len(scored),
-        "clips_without_truth": len(output.names - labels.keys()),
+        **{f"clips_{why}": len(names) for why, names in left_out.items()},
+        "left_out": left_out,
         "unknown_classes": sorted(set(chosen) - set(output.classes)),
     }
     text = json.dumps(entry, indent=2) if as_json else format_entry(entry)

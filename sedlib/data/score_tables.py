@@ -5,14 +5,16 @@ import io
 import shutil
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 
 import numpy as np
 
 from sedlib.data.folders import find_files
+from sedlib.data.labels.cells import guard, to_field, unguard
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.names import clip_id
@@ -52,7 +54,8 @@ def _read_table(path: Path) -> tuple[list[str], np.ndarray]:
         header = next((start for start in starts(text) if _time_columns(start)), None)
         if header is None:
             raise Unreadable("not a score table: expected the columns onset, offset and one per class")
-        titles, times = [cell.strip() for cell in header.cells], _time_columns(header)
+        header = _whole(header, text)
+        titles, times = [unguard(cell.strip()) for cell in header.cells], _time_columns(header)
         used = times + [index for index, title in enumerate(titles) if title and index not in times]
         classes = [titles[index] for index in used[2:]]
         if not classes or len(set(classes)) < len(classes):
@@ -62,6 +65,19 @@ def _read_table(path: Path) -> tuple[list[str], np.ndarray]:
     except Unreadable as error:
         collector.fault(*error.args)
         raise InputError(collector.faults[0]) from None
+
+
+def _whole(header: Start, text: str) -> Start:
+    """A quoted name may hold line breaks. The header's line is then its last one."""
+    if not header.cells[-1].endswith("\n"):
+        return header
+    lines = islice(io.StringIO(text, newline=""), header.line - 1, None)
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        raise Unreadable("a quotation mark is not closed", header.line) from None
+    return replace(header, cells=cells, line=header.line + reader.line_num - 1)
 
 
 def _time_columns(header: Start) -> list[int]:
@@ -111,14 +127,16 @@ def _in_sequence(onsets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return follows
 
 
+def format_header(classes: Iterable[str]) -> str:
+    return "\t".join([*TIMES, *(to_field(guard(name)) for name in classes)]) + "\n"
+
+
 def format_score_table(scores: Scores, clip: int) -> str:
     frames = slice(*scores.starts[clip : clip + 2])
     rows = np.vstack([scores.onsets[frames], scores.offsets[frames], scores.values[:, frames]]).T
     text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [[*TIMES, *scores.classes], *rows.tolist()]
-    )
-    return text.getvalue()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows.tolist())
+    return format_header(scores.classes) + text.getvalue()
 
 
 def write_score_tables(folder: Path, arrays: Mapping[str, Scores]) -> None:
@@ -132,7 +150,7 @@ def write_score_tables(folder: Path, arrays: Mapping[str, Scores]) -> None:
             for clip, relative in enumerate(_table_paths(array, scores.names)):
                 path = scratch / "tables" / relative
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(format_score_table(scores, clip), encoding="utf-8")
+                path.write_text(format_score_table(scores, clip), encoding="utf-8", newline="")
         (scratch / "tables").replace(folder)
     finally:
         shutil.rmtree(scratch)

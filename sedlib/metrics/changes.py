@@ -22,40 +22,69 @@ BAND_BITS = 15
 """Scores lie in one band if they share this many leading bits of a float32: 64 bands to an octave."""
 FEW_CHANGES = 8192
 """So many are sorted faster than they are put into bands."""
+COARSE_POINTS = 256
 
-Steps = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Frames, the counter that each one changes, and by how much."""
+Steps = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""Frames, and for each the block and the counter that it changes, and by how much."""
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Every change in one class's counters: at which score, in which clip, and by how much."""
+    """Every change in one class's counters: at which score, in which block, and by how much.
+
+    A hit counts in the block where its true event begins, and a false detection where it begins itself.
+    """
 
     levels: np.ndarray  # float64; the others are int32
-    clips: np.ndarray
+    blocks: np.ndarray
     counters: np.ndarray
     amounts: np.ndarray
 
     @classmethod
     def of(cls, track: Track, *steps: Steps) -> "Changes":
-        frames, counters, amounts = zip(*steps, strict=True)
-        at = np.concatenate(frames)
-        columns = (np.concatenate(parts, dtype=np.int32, casting="unsafe") for parts in (counters, amounts))
-        return cls(track.values[at], track.clips()[at], *columns)
+        frames, *rest = zip(*steps, strict=True)
+        columns = (np.concatenate(parts, dtype=np.int32, casting="unsafe") for parts in rest)
+        return cls(track.values[np.concatenate(frames)], *columns)
 
     @classmethod
-    def of_items(cls, scores: np.ndarray, clips: np.ndarray, true: np.ndarray) -> "Changes":
+    def of_items(cls, scores: np.ndarray, blocks: np.ndarray, true: np.ndarray) -> "Changes":
         """For items that are each one hit or one false detection."""
         counters = np.where(true, HIT, FALSE).astype(np.int32)
-        return cls(scores, clips.astype(np.int32), counters, np.ones_like(counters))
+        return cls(scores, blocks.astype(np.int32), counters, np.ones_like(counters))
 
-    def per_clip(self, threshold: float, clips: int) -> list[np.ndarray]:
+    def per_block(self, threshold: float, blocks: int) -> list[np.ndarray]:
         """The hits and the false detections at one threshold."""
         active = self._take(np.flatnonzero(self.levels > threshold))
         return [
-            np.bincount(active.clips, active.amounts * (active.counters == one), clips)
+            np.bincount(active.blocks, active.amounts * (active.counters == one), blocks)
             for one in (HIT, FALSE)
         ]
+
+    def marks(self, blocks: int) -> np.ndarray:
+        """For each block, a sum that tells whether its changes are those of another system."""
+        own = self._ordered
+        return np.bincount(own.blocks, own.amounts * (own.counters + np.pi) * np.cos(own.levels), blocks)
+
+    def coarsened(self, max_false: float, blocks: int) -> "Changes":
+        """The same up to `max_false` false detections, and at a few thresholds beyond.
+
+        Those stand in for the rest in a draw that lacks the blocks with nearly all false detections.
+        """
+        own = self._take(falling_order(self.levels))
+        if len(own.levels) < max(FEW_CHANGES, 4 * COARSE_POINTS * blocks):
+            return own
+        ends = np.flatnonzero(np.diff(own.levels, append=-np.inf))
+        kept = np.cumsum(own.amounts * (own.counters == FALSE))[ends] <= max_false
+        kept[np.geomspace(1, len(ends), COARSE_POINTS).round().astype(int) - 1] = True
+        ends = ends[kept]
+        shape = len(ends), blocks, int(own.counters.max()) + 1
+        points = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=-1))
+        keys, places = np.unique(
+            np.ravel_multi_index((points, own.blocks, own.counters), shape), return_inverse=True
+        )
+        sums = np.bincount(places, own.amounts)
+        points, *columns = *np.unravel_index(keys[sums != 0], shape), sums[sums != 0]
+        return Changes(own.levels[ends[points]], *(one.astype(np.int32) for one in columns))
 
     def curve(self, true: float, costs: np.ndarray | None = None, max_false: float = np.inf) -> Curve:
         """The curve's `false` sums the counters, each times its cost.
@@ -68,11 +97,11 @@ class Changes:
     def under(self, limit: float, costs: np.ndarray, weights: np.ndarray | None) -> Sequence[np.ndarray]:
         """The cost and the hits of the points that cost less than `limit`, or at least of the best ones.
 
-        `weights` says how often each clip counts.
+        `weights` says how often each block counts.
         """
         if weights is not None:
             own = self._ordered
-            return _weighted(own.levels, own.clips, own.counters, own.amounts, weights, costs, limit)
+            return _weighted(own.levels, own.blocks, own.counters, own.amounts, weights, costs, limit)
         curve = self.curve(0, costs, limit / costs[FALSE])
         within = np.flatnonzero(curve.false < limit)
         return curve.false[within], curve.hits[within]
@@ -94,7 +123,7 @@ class Changes:
 
     def _take(self, indices: np.ndarray) -> "Changes":
         return Changes(
-            self.levels[indices], self.clips[indices], self.counters[indices], self.amounts[indices]
+            self.levels[indices], self.blocks[indices], self.counters[indices], self.amounts[indices]
         )
 
     def _thinned(self, max_false: float) -> "Changes":
@@ -116,7 +145,7 @@ class Rule(Protocol):
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes: ...
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:
-        """The clip of each item that there is to hit."""
+        """The block of each item that there is to hit."""
 
 
 def falling_order(levels: np.ndarray) -> np.ndarray:
@@ -136,10 +165,23 @@ def run_steps(track: Track) -> np.ndarray:
     return after_rise[:-1] - before_rise[1:]
 
 
-def nonzero_steps(counter: int, amounts: np.ndarray, frames: np.ndarray | None = None) -> Steps:
-    """Without `frames`, there is an amount for every frame."""
+def nonzero_steps(
+    counter: int, amounts: np.ndarray, blocks: np.ndarray, frames: np.ndarray | None = None
+) -> Steps:
+    """Without `frames`, there is an amount and a block for every frame."""
     kept = np.flatnonzero(amounts != 0)
-    return kept if frames is None else frames[kept], np.broadcast_to(counter, len(kept)), amounts[kept]
+    counters = np.broadcast_to(counter, len(kept))
+    return kept if frames is None else frames[kept], blocks[kept], counters, amounts[kept]
+
+
+def border_steps(track: Track, blocks: np.ndarray) -> list[Steps]:
+    """Beside `run_steps`: a block's last frame takes over a detection that began with the next frame."""
+    last = np.setdiff1d(np.flatnonzero(np.diff(blocks)), track.starts - 1)
+    rising = (track.values[last + 1] > track.values[last]).astype(np.int8)
+    return [
+        nonzero_steps(FALSE, rising, blocks[last], last),
+        nonzero_steps(FALSE, -rising, blocks[last + 1], last),
+    ]
 
 
 @njit(cache=True)
@@ -198,7 +240,7 @@ def _accumulate(
 @njit(cache=True)
 def _weighted(
     levels: np.ndarray,
-    clips: np.ndarray,
+    blocks: np.ndarray,
     counters: np.ndarray,
     amounts: np.ndarray,
     weights: np.ndarray,
@@ -210,7 +252,7 @@ def _weighted(
     false[0] = hits[0] = last = hit = 0
     cost = 0.0
     for index in range(len(levels)):
-        amount = amounts[index] * weights[np.uint32(clips[index])]
+        amount = amounts[index] * weights[np.uint32(blocks[index])]
         hit += amount * (counters[index] == HIT)
         cost += amount * costs[np.uint32(counters[index])]
         is_better = cost < limit and (hit > hits[last] or cost < false[last])

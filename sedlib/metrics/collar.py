@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from sedlib.errors import InputError
-from sedlib.metrics.changes import FALSE, HIT, Changes, falling_order, nonzero_steps, run_steps
+from sedlib.metrics.changes import FALSE, HIT, Changes, border_steps, falling_order, nonzero_steps, run_steps
 from sedlib.metrics.timeline import Spans, Timeline, Track
 
 
@@ -28,12 +28,18 @@ class Collar:
             raise InputError(f"a collar needs 0 or more seconds and a length share up to 0.5, not {self}")
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
-        frames, flips, _ = self._match(track, truth.of_class(label))
-        hits, unmatched = nonzero_steps(HIT, flips, frames), nonzero_steps(FALSE, -flips, frames)
-        return Changes.of(track, nonzero_steps(FALSE, run_steps(track)), hits, unmatched)
+        spans, blocks = truth.of_class(label), truth.frame_blocks(track)
+        (frames, events, firsts, _), flips, _ = self._match(track, spans)
+        return Changes.of(
+            track,
+            nonzero_steps(FALSE, run_steps(track), blocks),
+            nonzero_steps(HIT, flips, truth.blocks.of(spans.clips, spans.onsets)[events], frames),
+            nonzero_steps(FALSE, -flips, blocks[firsts], frames),
+            *([] if truth.blocks.are_clips else border_steps(track, blocks)),
+        )
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:
-        return truth.of_class(label).clips
+        return truth.span_blocks[truth.spans.labels == label]
 
     def partners(self, detected: Timeline, truth: Timeline, label: int) -> np.ndarray:
         """For each true event of the class, the index of its detection within the class, or -1."""
@@ -45,7 +51,7 @@ class Collar:
         windows, steps = _fitting_runs(track, truth, self.seconds + slack, offset_collars + slack)
         steps = steps[falling_order(track.values[steps[:, 0]])]
         flips, partners = _match_greedily(windows, steps)
-        return steps[:, 0], flips, partners
+        return steps.T, flips, partners
 
 
 @njit(cache=True)

@@ -10,8 +10,8 @@ import numpy as np
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
-from sedlib.metrics.bootstrap import interval, p_value, resample
-from sedlib.metrics.changes import Rule
+from sedlib.metrics.bootstrap import Estimate, estimates, shortage
+from sedlib.metrics.changes import Changes, Rule
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
 from sedlib.metrics.fscores import tally
@@ -24,7 +24,7 @@ from sedlib.metrics.measures import (
     psds_measure,
     setting,
 )
-from sedlib.metrics.points import FIFTY_THRESHOLDS
+from sedlib.metrics.points import FIFTY_THRESHOLDS, Points
 from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.segments import Segments
 from sedlib.metrics.tagging import Tagging, count_tags, tag_matrix
@@ -36,6 +36,8 @@ RULES: Mapping[str, Rule] = {
     "segment": Segments(),
     "tag": Tagging(),
 }
+EXACT_REACH = 10
+"""Resampled PSD-ROCs have every threshold at which the set's false positives are under so many limits."""
 
 
 @dataclass(frozen=True)
@@ -90,101 +92,111 @@ class Evaluation:
         return self._entry(*self._measured(output, resamples))
 
     def comparison(self, output: Output, baseline: Output, resamples: int) -> dict[str, Any]:
-        """The summary of `output`, with each figure's gain over `baseline` on the same resampled clips."""
-        figures, samples = self._measured(output, resamples)
-        base_figures, base_samples = self._measured(baseline, resamples)
-        gains = {
-            name: {
-                "baseline": base_figures[name].overall,
-                "difference": (figures[name].overall or 0) - (base_figures[name].overall or 0),
-                "interval": interval(samples[name] - base_samples[name]),
-                "p_value": p_value(samples[name] - base_samples[name]),
-            }
-            for name in samples
-            if name in base_samples
-        }
+        """The summary of `output`, with each figure's gain over `baseline` on the same resampled units."""
+        figures, own = self._measured(output, resamples)
+        base = self._measured(baseline, resamples)[1]
+        gains = {name: own[name].gain_over(base[name]) for name in own if name in base}
         if not gains:
             raise InputError("the two systems have no figure in common")
-        return self._entry(figures, samples) | {"comparison": gains}
+        return self._entry(figures, own) | {"comparison": gains}
 
     @cached_property
     def timeline(self) -> Timeline:
         return true_timeline(self.truth, self.durations, self.classes)
 
-    def _measured(self, output: Output, resamples: int) -> tuple[dict[str, Figure], dict[str, np.ndarray]]:
-        figures, samples = {}, {}
-        for measure in self._measures(output):
-            figures.update(measure(None))
+    def _measured(self, output: Output, resamples: int) -> tuple[dict[str, Figure], dict[str, Estimate]]:
+        figures, estimated = {}, {}
+        for measure in self.measures(output, resampled=resamples > 0):
+            figures.update(measure.figures(None))
             if resamples:
-                samples.update(resample(measure, len(self.truth), resamples))
-        return figures, samples
+                estimated.update(estimates(measure, resamples))
+        return figures, estimated
 
-    def _measures(self, output: Output) -> Iterator[Measure]:
-        truth, classes = self.timeline, self.classes
+    def measures(self, output: Output, resampled: bool) -> Iterator[Measure]:
+        """Unless they are to be `resampled`, each can be used once, and holds one class at a time."""
+        truth, classes = self.timeline.in_blocks() if resampled else self.timeline, self.classes
         if self.durations is None and (output.psds_scores or output.operating_points):
             raise InputError("PSDS needs the clips' durations")
+
+        def psds(key: str, scenario: Scenario, matches: Iterator[Changes | Points]) -> Measure:
+            reach = EXACT_REACH * max(scenario.max_efpr * truth.hours(), 10)
+            kept = (
+                one.coarsened(reach, truth.blocks.total) if isinstance(one, Changes) else one
+                for one in matches
+            )
+            return psds_measure(key, scenario, list(kept) if resampled else matches, truth)
+
         points = [self._detected(point) for point in output.operating_points]
         for name, scenario in self.scenarios.items():
             if name in output.psds_scores:
                 scores = output.psds_scores[name].select(truth.names)
                 for key, thresholds in (name, None), (f"{name}_50", FIFTY_THRESHOLDS):
-                    matches = scenario.match(tracks(scores, truth), truth, thresholds)
-                    yield psds_measure(key, scenario, list(matches), truth)
+                    yield psds(key, scenario, scenario.match(tracks(scores, truth), truth, thresholds))
             elif points:
-                yield psds_measure(f"{name}_50", scenario, list(scenario.match_points(points, truth)), truth)
+                yield psds(f"{name}_50", scenario, scenario.match_points(points, truth))
 
         tags = output.tags
         if output.scores is not None:
-            yield from self._score_measures(output.scores, output.thresholds)
+            yield from self._score_measures(output.scores, output.thresholds, truth)
         elif output.events is not None:
             detected = self._detected(output.events)
             found = [detected.as_track(label) for label in range(len(classes))]
             for name, rule in self.rules.items():
                 if not isinstance(rule, Tagging):
-                    yield from self._f1_measures(name, iter(found), np.zeros(len(classes)))
+                    yield from self._f1_measures(name, iter(found), np.zeros(len(classes)), truth)
             tags = {name: clip.tags for name, clip in output.events.items()} if tags is None else tags
         if tags is not None:
             counts = count_tags(tag_matrix(tags, classes, truth.names), truth.tags)
-            yield f1_measure("tag_{}", counts, classes)
+            yield f1_measure("tag_{}", counts, classes, "clip")
 
-    def _score_measures(self, scores: Scores, thresholds: Mapping[str, float]) -> Iterator[Measure]:
-        truth, classes = self.timeline, self.classes
+    def _score_measures(
+        self, scores: Scores, thresholds: Mapping[str, float], truth: Timeline
+    ) -> Iterator[Measure]:
         scores = scores.select(truth.names)
-        given = np.array([thresholds.get(label, DEFAULT_THRESHOLD) for label in classes])
-        yield setting("threshold", given, classes)
-        for name in self.rules:
-            yield from self._f1_measures(name, tracks(scores, truth), given)
-        for name, rule in self.rules.items():
-            counts, best = tally(rule, tracks(scores, truth), truth, None)
-            yield f1_measure(f"best_{name}_{{}}", counts, classes)
-            yield setting(f"best_{name}_threshold", best, classes)
+        given = np.array([thresholds.get(label, DEFAULT_THRESHOLD) for label in self.classes])
+        yield setting("threshold", given, self.classes)
+        for chosen in given, None:
+            for name in self.rules:
+                yield from self._f1_measures(name, tracks(scores, truth), chosen, truth)
 
-    def _f1_measures(self, name: str, found: Iterator[Track], thresholds: np.ndarray) -> Iterator[Measure]:
-        counts = tally(self.rules[name], found, self.timeline, thresholds).counts
-        yield f1_measure(f"{name}_{{}}", counts, self.classes)
-        if isinstance(self.rules[name], Intersection) and self.durations is not None:
-            yield false_alarm_measure(counts, self.timeline)
+    def _f1_measures(
+        self, name: str, found: Iterator[Track], thresholds: np.ndarray | None, truth: Timeline
+    ) -> Iterator[Measure]:
+        """Without `thresholds`, at the best ones."""
+        rule = self.rules[name]
+        truth = self.timeline if isinstance(rule, Tagging) else truth
+        counts, used = tally(rule, found, truth, thresholds)
+        yield f1_measure(f"{'best_' * (thresholds is None)}{name}_{{}}", counts, self.classes, truth.unit)
+        if thresholds is None:
+            yield setting(f"best_{name}_threshold", used, self.classes)
+        elif isinstance(rule, Intersection) and self.durations is not None:
+            yield false_alarm_measure(counts, truth)
 
     def _detected(self, events: Labels) -> Timeline:
         return Timeline.of(events, self.timeline.names, self.timeline.durations, self.classes)
 
-    def _entry(self, figures: dict[str, Figure], samples: dict[str, np.ndarray]) -> dict[str, Any]:
+    def _entry(self, figures: dict[str, Figure], estimated: dict[str, Estimate]) -> dict[str, Any]:
         truth = self.timeline
         entry: dict[str, Any] = {
             name: one.overall for name, one in figures.items() if one.overall is not None
         }
         entry["clips"] = len(truth.names)
+        past_end = truth.spans.clips[truth.spans.offsets > truth.durations[truth.spans.clips] + 1e-6]
         entry["truth"] = {
             "events": len(truth.spans.clips),
-            "merged_events": truth.merged,
-            "events_past_end": int(
-                np.count_nonzero(truth.spans.offsets > truth.durations[truth.spans.clips] + 1e-6)
-            ),
+            "merged_events": int(truth.merged.sum()),
+            "merged_in": [truth.names[clip] for clip in np.flatnonzero(truth.merged)],
+            "events_past_end": len(past_end),
+            "past_end_in": [truth.names[clip] for clip in np.unique(past_end)],
             "absent_classes": [truth.classes[label] for label in np.flatnonzero(~truth.tags.any(axis=1))],
             "unscored_classes": class_names(self.truth, self.classes)[len(self.classes) :],
         }
-        if samples:
-            entry["intervals"] = {name: interval(values) for name, values in samples.items()}
+        if estimated:
+            entry["intervals"] = {name: found for name, one in estimated.items() if (found := one.interval())}
+            entry["resampling"] = {
+                "units": truth.in_blocks().blocks.total,
+                "withheld": {name: why for name, one in estimated.items() if (why := shortage(one.basis))},
+            }
         entry["per_class"] = {
             label: {
                 name: one.per_class.get(label) for name, one in figures.items() if one.per_class is not None

@@ -13,18 +13,18 @@ from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_t
 
 
 class Tally(NamedTuple):
-    counts: Counts  # (classes, clips)
+    counts: Counts  # (classes, blocks)
     thresholds: np.ndarray  # (classes,)
 
 
 def tally(rule: Rule, found: Iterable[Track], truth: Timeline, thresholds: np.ndarray | None) -> Tally:
     """Count at each class's threshold. Without thresholds, at those with the best F1."""
-    clips, rows, used = len(truth.names), [], []
+    blocks, rows, used = truth.blocks.total, [], []
     for label, track in enumerate(found):
         changes, true = rule.changes(track, truth, label), rule.true_items(truth, label)
         threshold = changes.best_f1(len(true))[1] if thresholds is None else thresholds[label]
-        hits, false = changes.per_clip(threshold, clips)
-        rows.append((hits, false, np.bincount(true, minlength=clips)))
+        hits, false = changes.per_block(threshold, blocks)
+        rows.append((hits, false, np.bincount(true, minlength=blocks)))
         used.append(threshold)
     return Tally(Counts(*np.stack(rows, axis=1)), np.array(used))
 

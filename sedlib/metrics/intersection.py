@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from sedlib.errors import InputError
-from sedlib.metrics.changes import CROSS, FALSE, HIT, Changes, Steps, falling_order, nonzero_steps, run_steps
+from sedlib.metrics.changes import CROSS, FALSE, HIT, Changes, falling_order, nonzero_steps, run_steps
 from sedlib.metrics.timeline import Spans, Timeline, Track
 
 
@@ -32,18 +32,17 @@ class Intersection:
                 raise InputError(f"{name} must be between 0 and 1, not {share}")
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
-        false = run_steps(track)
+        false, blocks = run_steps(track), truth.frame_blocks(track)
         cttc = np.nan if self.cttc is None else float(self.cttc)
-        covers, crosses = _judge_runs(track, truth.spans, label, float(self.dtc), cttc, false)
-        frames, events, seconds = covers
-        order = falling_order(track.values[frames])
-        flips = _hit_flips(events[order], seconds[order], truth.spans, float(self.gtc))
-        return Changes.of(
-            track, nonzero_steps(FALSE, false), nonzero_steps(HIT, flips, frames[order]), crosses
-        )
+        covers, others = _judge_runs(track, blocks, truth.spans, label, float(self.dtc), cttc, false)
+        order = falling_order(track.values[covers[0]])
+        frames, events, seconds = (column[order] for column in covers)
+        flips = _hit_flips(events, seconds, truth.spans, float(self.gtc))
+        hits = nonzero_steps(HIT, flips, truth.span_blocks[events], frames)
+        return Changes.of(track, nonzero_steps(FALSE, false, blocks), hits, tuple(others.T))
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:
-        return truth.of_class(label).clips
+        return truth.span_blocks[truth.spans.labels == label]
 
 
 @njit(cache=True, inline="always")
@@ -65,24 +64,31 @@ class _Runs(NamedTuple):
 
 @njit(cache=True)
 def _judge_runs(
-    track: Track, truth: Spans, label: int, dtc: float, cttc: float, false: np.ndarray
-) -> tuple[Steps, Steps]:
+    track: Track, blocks: np.ndarray, truth: Spans, label: int, dtc: float, cttc: float, false: np.ndarray
+) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], np.ndarray]:
     """Take the valid runs out of `false`, which comes in counting all runs. A `cttc` of NaN is none.
 
-    Returns the steps in how many seconds of each true event valid runs cover, and those in cross-triggers.
+    Returns the steps in how many seconds of each true event valid runs cover, and rows of further steps:
+    cross-triggers, and the false detections of clips that have several blocks.
     """
-    covers, crosses = [(0, 0, 0.0)][:0], [(0, 0, 0.0)][:0]
+    covers, others = [(0, 0, 0.0)][:0], [np.int32(0)][:0]
     bounds = np.searchsorted(truth.clips, np.arange(len(track.starts)))
     for clip in range(len(track.starts) - 1):
         begin, end = bounds[clip], bounds[clip + 1]
         own, own_end = _class_range(truth, begin, end, label)
-        if begin == end or (own == own_end and np.isnan(cttc)):
+        start, stop = track.starts[clip], track.starts[clip + 1]
+        is_cut = start < stop and blocks[start] != blocks[stop - 1]
+        if not is_cut and (begin == end or (own == own_end and np.isnan(cttc))):
             continue
         runs = _find_runs(track, clip)
         valid = _covered_runs(runs, truth.onsets[own:own_end], truth.offsets[own:own_end], dtc)
-        if own < own_end:
+        if is_cut:
+            false[start:stop] = 0
+            _add_steps(runs, ~valid, blocks[start:stop], FALSE, others)
+        elif own < own_end:
             for frame, amount in enumerate(_count_steps(runs, valid)):
-                false[runs.start + frame] -= amount
+                false[start + frame] -= amount
+        if own < own_end:
             _add_covers(runs, valid, truth.onsets[own:own_end], truth.offsets[own:own_end], own, covers)
         while begin < end and not np.isnan(cttc):
             other = truth.labels[begin]
@@ -91,11 +97,9 @@ def _judge_runs(
                 on_other = _covered_runs(
                     runs, truth.onsets[begin:other_end], truth.offsets[begin:other_end], cttc
                 )
-                for frame, amount in enumerate(_count_steps(runs, on_other > valid)):
-                    if amount:
-                        crosses.append((runs.start + frame, CROSS + other, float(amount)))
+                _add_steps(runs, on_other > valid, blocks[start:stop], CROSS + other, others)
             begin = other_end
-    return _columns(covers), _columns(crosses)
+    return _columns(covers), np.array(others).reshape(-1, 4)
 
 
 @njit(cache=True, inline="always")
@@ -156,6 +160,26 @@ def _count_steps(runs: _Runs, counted: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
+def _add_steps(runs: _Runs, counted: np.ndarray, blocks: np.ndarray, counter: int, rows: list) -> None:
+    """As `_count_steps`, with each run counted in the block of its first frame."""
+
+    def add(frame: int, run: int, amount: int) -> None:
+        block = np.int32(blocks[runs.first[run]])
+        rows.extend((np.int32(runs.start + frame), block, np.int32(counter), np.int32(amount)))
+
+    steps = _count_steps(runs, counted)
+    if blocks[0] != blocks[-1]:
+        for run in np.flatnonzero(counted):
+            parent = runs.parent[run]
+            if parent < len(steps) and blocks[runs.first[run]] != blocks[runs.first[parent]]:
+                steps[parent] += 1
+                add(parent, run, -1)
+    for frame, amount in enumerate(steps):
+        if amount:
+            add(frame, frame, int(amount))
+
+
+@njit(cache=True)
 def _add_covers(
     runs: _Runs, valid: np.ndarray, onsets: np.ndarray, offsets: np.ndarray, first_event: int, covers: list
 ) -> None:
@@ -177,7 +201,7 @@ def _add_covers(
 
 
 @njit(cache=True)
-def _columns(rows: list) -> Steps:
+def _columns(rows: list) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     frames, counters = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     amounts = np.empty(len(rows))
     for index, row in enumerate(rows):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from sedlib.metrics.blocks import Blocks, locate
 from sedlib.metrics.changes import CROSS, FALSE, HIT
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Spans, Timeline, Track
@@ -21,10 +22,10 @@ FIFTY_THRESHOLDS = np.arange(1, 100, 2) / 100
 
 @dataclass(frozen=True)
 class Points:
-    """One class's counters, by operating point and clip."""
+    """One class's counters, by operating point and block."""
 
     starts: np.ndarray  # (points + 1,) each point's first row
-    rows: np.ndarray  # of (clip, counter, amount)
+    rows: np.ndarray  # of (block, counter, amount)
 
     @classmethod
     def of(
@@ -33,9 +34,16 @@ class Points:
         """An operating point is a track and a threshold."""
         shares = float(rule.dtc), float(rule.gtc), np.nan if rule.cttc is None else float(rule.cttc)
         rows = [
-            _count(track, float(at), truth.spans, truth.durations, label, *shares) for track, at in points
+            _count(track, float(at), truth.spans, truth.durations, truth.blocks, label, *shares)
+            for track, at in points
         ]
         return cls(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
+
+    def marks(self, blocks: int) -> np.ndarray:
+        """As `Changes.marks`."""
+        points = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        block, counters, amounts = self.rows.T
+        return np.bincount(block, amounts * (counters + np.pi) * np.cos(points), blocks)
 
     def under(self, limit: float, costs: np.ndarray, weights: np.ndarray | None) -> Sequence[np.ndarray]:
         """As `Changes.under`."""
@@ -66,21 +74,30 @@ def _count(
     threshold: float,
     truth: Spans,
     durations: np.ndarray,
+    blocks: Blocks,
     label: int,
     dtc: float,
     gtc: float,
     cttc: float,
 ) -> np.ndarray:
-    """Rows of (clip, counter, amount). A `cttc` of NaN is none."""
+    """Rows of (block, counter, amount). A `cttc` of NaN is none."""
     found, own = _runs(track, threshold), _where(truth, truth.labels == label)
     valid = _covered(found, own, dtc)
     false = _where(found, ~valid)
-    rows = np.empty((2 * len(durations) + len(truth.clips), 3), np.int32)
+    hits, homes = (
+        _where(own, _covered(own, _where(found, valid), gtc)),
+        locate(blocks, false.clips, false.onsets),
+    )
+    borders = blocks.first[-1] - len(durations)
+    most_crosses = len(truth.clips) + (
+        borders * (truth.labels.max() + 1) if borders and len(truth.clips) else 0
+    )
+    rows = np.empty((2 * blocks.first[-1] + most_crosses, 3), np.int32)
     size = 0
-    for clip in own.clips[_covered(own, _where(found, valid), gtc)]:
-        size = _add(rows, size, clip, HIT)
-    for clip in false.clips[false.onsets < durations[false.clips]]:
-        size = _add(rows, size, clip, FALSE)
+    for block in locate(blocks, hits.clips, hits.onsets):
+        size = _add(rows, size, block, HIT)
+    for block in homes[false.onsets < durations[false.clips]]:
+        size = _add(rows, size, block, FALSE)
     end = start = 0
     while end < len(truth.clips) and not np.isnan(cttc):  # each class in each clip
         first, clip, other = end, truth.clips[end], truth.labels[end]
@@ -94,17 +111,17 @@ def _count(
             while first < end and truth.offsets[first] <= false.onsets[span]:
                 first += 1
             if _is_covered(false.onsets[span], false.offsets[span], truth, first, end, cttc):
-                size = _add(rows, size, clip, CROSS + other)
+                size = _add(rows, size, homes[span], CROSS + other)
     return rows[:size].copy()
 
 
 @njit(cache=True, inline="always")
-def _add(rows: np.ndarray, size: int, clip: int, counter: int) -> int:
+def _add(rows: np.ndarray, size: int, block: int, counter: int) -> int:
     """Count one more in the last row or in a new one, and return the number of rows."""
-    if size and rows[size - 1, 0] == clip and rows[size - 1, 1] == counter:
+    if size and rows[size - 1, 0] == block and rows[size - 1, 1] == counter:
         rows[size - 1, 2] += 1
         return size
-    rows[size, 0], rows[size, 1], rows[size, 2] = clip, counter, 1
+    rows[size, 0], rows[size, 1], rows[size, 2] = block, counter, 1
     return size + 1
 
 

@@ -83,7 +83,7 @@ class Scenario:
     ) -> PsdRoc:
         """The mean of the classes' curves, less their spread. A class without true events is left out.
 
-        `weights` says how often each clip counts.
+        `weights` says how often each block counts.
         """
         counts, hours = truth.class_totals(weights)
         costs = self._costs(hours, truth.hours(weights), range(len(hours)))

@@ -24,10 +24,14 @@ class Segments:
         frames, segments = self._reached(track.clips(), track.onsets, track.offsets)
         first = np.flatnonzero(np.diff(segments, prepend=-1))
         highest, segments = np.maximum.reduceat(track.values[frames], first), segments[first]
-        return Changes.of_items(highest, segments // PER_CLIP, np.isin(segments, self._true(truth, label)))
+        true = np.isin(segments, self._true(truth, label))
+        return Changes.of_items(highest, self._blocks(segments, truth), true)
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:
-        return self._true(truth, label) // PER_CLIP
+        return self._blocks(self._true(truth, label), truth)
+
+    def _blocks(self, segments: np.ndarray, truth: Timeline) -> np.ndarray:
+        return truth.blocks.of(segments // PER_CLIP, segments % PER_CLIP * self.seconds)
 
     def _true(self, truth: Timeline, label: int) -> np.ndarray:
         spans = truth.of_class(label)

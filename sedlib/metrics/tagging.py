@@ -11,7 +11,7 @@ from sedlib.metrics.timeline import Timeline, Track
 
 
 class Tagging:
-    """Matching whole clips, each by its highest score."""
+    """Matching whole clips, each by its highest score. The truth must not be cut into blocks."""
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
         highest = np.maximum.reduceat(track.values, track.starts[:-1])

@@ -1,27 +1,55 @@
 """An entry of metrics.json, for people to read."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 CLASS_COLUMNS = "psds1", "psds2", "psds", "psds1_50", "psds2_50", "psds_50"
 F_SCORES = "collar", "intersection", "segment", "tag"
 F_COLUMNS = "f1", "precision", "recall", "error_rate", "f1_micro"
+NAMED_CLIPS = 10
 
 
 def format_entry(entry: Mapping[str, Any]) -> str:
     headline = [name for name in entry if name in CLASS_COLUMNS or name.endswith(("_f1", "per_hour"))]
-    return "\n\n".join(
-        filter(None, [_clips(entry), _headline(entry, headline), _f_scores(entry), _classes(entry, headline)])
-    )
+    table = "\n".join([_headline(entry, headline), *map(_printable, resampling_notes(entry, headline))])
+    return "\n\n".join(filter(None, [_clips(entry), table, _f_scores(entry), _classes(entry, headline)]))
+
+
+def resampling_notes(
+    entry: Mapping[str, Any], figures: Iterable[str], titles: Mapping[str, str] = {}
+) -> list[str]:
+    """What the intervals rest on, and why some of the `figures` have none."""
+    if not (resampling := entry.get("resampling")):
+        return []
+    notes, lacking = [], defaultdict(list)
+    shown = [name for name in figures if name in entry]
+    if resampling["units"] > entry["clips"] and any(name in entry["intervals"] for name in shown):
+        notes.append(
+            f"Intervals draw from {resampling['units']} blocks of the recordings. They hold for more audio "
+            "like this, and say little about other places or days."
+        )
+    for name in shown:
+        if why := resampling["withheld"].get(name):
+            lacking[why].append(titles.get(name, name))
+    what = "interval or p-value" if "comparison" in entry else "interval"
+    for why, names in lacking.items():
+        which = "" if len(names) == len(shown) else f" for {', '.join(names)}"
+        notes.append(f"No {what}{which}: {why}.")
+    return notes
 
 
 def _clips(entry: Mapping[str, Any]) -> str:
-    truth = entry["truth"]
+    truth, left_out = entry["truth"], entry.get("left_out", {})
     notes = {
-        "clips of the truth left out for lack of scores": entry.get("clips_without_scores"),
-        "clips ignored because the truth does not list them": entry.get("clips_without_truth"),
-        "true events merged into another of their class": truth["merged_events"],
-        "true events that end after their clip, kept whole": truth["events_past_end"],
+        "clips of the truth left out for lack of scores": _counted(left_out.get("without_scores", [])),
+        "clips ignored because the truth does not list them": _counted(left_out.get("without_truth", [])),
+        "true events merged into another of their class": _counted(
+            truth["merged_in"], truth["merged_events"]
+        ),
+        "true events that end after their clip, kept whole": _counted(
+            truth["past_end_in"], truth["events_past_end"]
+        ),
         "classes absent from the truth, left out of averages": ", ".join(truth["absent_classes"]),
         "classes of the truth that were not scored": ", ".join(truth["unscored_classes"]),
         "classes of the truth that the system never names, counted 0": ", ".join(
@@ -35,12 +63,20 @@ def _clips(entry: Mapping[str, Any]) -> str:
     return "\n".join(map(_printable, lines))
 
 
+def _counted(clips: Sequence[str], count: int | None = None) -> str:
+    """A count, by default of the clips, with their first names."""
+    more = f" and {len(clips) - NAMED_CLIPS} more, which --json lists" * (len(clips) > NAMED_CLIPS)
+    return f"{count or len(clips)} ({', '.join(clips[:NAMED_CLIPS])}{more})" if clips else ""
+
+
 def _headline(entry: Mapping[str, Any], names: Sequence[str]) -> str:
     intervals, gains = entry.get("intervals", {}), entry.get("comparison", {})
     header = ["", "value"] + ["95 % interval"] * bool(intervals)
-    header += ["baseline", "difference", "95 % interval", "p"] * bool(gains)
+    header += ["baseline", "difference"] * bool(gains) + ["95 % interval", "p"] * bool(gains and intervals)
     rows = [
-        [name, entry[name], *([intervals[name]] if intervals else []), *gains.get(name, {}).values()]
+        [name, entry[name], *([intervals.get(name)] if intervals else []), *gains.get(name, {}).values()][
+            : len(header)
+        ]
         for name in names
     ]
     return _table(header, rows)

@@ -1,7 +1,7 @@
 """Events and scores as flat arrays, the form that the compiled kernels read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from sedlib.data.records import Clip, Labels
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
+from sedlib.metrics.blocks import Blocks
 
 NO_LABELS = Clip()
 
@@ -53,8 +54,9 @@ class Timeline:
     durations: np.ndarray  # (clips,) seconds
     spans: Spans
     tags: np.ndarray  # (classes, clips) presence, with or without times
-    merged: int = 0
-    """How many events were joined to another of their class."""
+    merged: np.ndarray  # (clips,) how many events were joined to another of their class
+    blocks: Blocks
+    """The units by which counts are kept. Events are matched in whole clips, whatever their blocks."""
 
     @classmethod
     def of(
@@ -76,18 +78,38 @@ class Timeline:
         tags[spans.labels, spans.clips] = True
         spans = spans.where(spans.offsets > spans.onsets)
         merged = _merged(spans)
-        return cls(
-            tuple(classes), tuple(names), durations, merged, tags, len(spans.clips) - len(merged.clips)
-        )
+        given, kept = (np.bincount(one.clips, minlength=len(names)) for one in (spans, merged))
+        blocks = Blocks.whole(len(names))
+        return cls(tuple(classes), tuple(names), durations, merged, tags, given - kept, blocks)
+
+    def in_blocks(self) -> "Timeline":
+        """With long recordings cut into blocks. One without a duration ends with its last event."""
+        spans, ends = self.spans, np.zeros(len(self.names))
+        np.maximum.at(ends, spans.clips, spans.offsets)
+        durations = np.where(np.isfinite(self.durations), self.durations, ends)
+        return replace(self, blocks=Blocks.cut(durations, spans.offsets - spans.onsets))
+
+    @property
+    def unit(self) -> str:
+        return "clip" if self.blocks.are_clips else "block"
+
+    @cached_property
+    def span_blocks(self) -> np.ndarray:
+        return self.blocks.of(self.spans.clips, self.spans.onsets)
+
+    def frame_blocks(self, track: Track) -> np.ndarray:
+        return self.blocks.of(track.clips(), track.onsets)
 
     def hours(self, weights: np.ndarray | None = None) -> float:
-        """The length of all clips. `weights` says how often each counts."""
-        return float(self.durations.sum() if weights is None else (self.durations * weights).sum()) / 3600
+        """The length of all clips. `weights` says how often each block counts."""
+        first = self.blocks.first
+        repeats = 1 if weights is None else np.add.reduceat(weights, first[:-1]) / np.diff(first)
+        return float((self.durations * repeats).sum()) / 3600
 
     def class_totals(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each class's number of events, and their hours."""
         spans, classes = self.spans, len(self.classes)
-        repeats = np.ones(len(spans.clips)) if weights is None else weights[spans.clips]
+        repeats = np.ones(len(spans.clips)) if weights is None else weights[self.span_blocks]
         seconds = np.bincount(spans.labels, (spans.offsets - spans.onsets) * repeats, classes)
         return np.bincount(spans.labels, repeats, classes), seconds / 3600
 

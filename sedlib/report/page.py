@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.decoding.choices import Tuning
+from sedlib.metrics.text import resampling_notes
 from sedlib.report import charts
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, Stage, validation_means
@@ -54,6 +55,7 @@ class Report:
         environment.filters.update(embedded=_embedded, duration=_duration, figure=_figure, counted=_counted)
         return environment.get_template("page.html").render(
             report=self,
+            resampling_notes=resampling_notes,
             featured=self.featured,
             rocs={one.name: one.roc_charts() for one in self.scored},
             class_colours=charts.colours(self.featured.classes),

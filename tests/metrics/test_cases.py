@@ -164,22 +164,22 @@ def test_thinning_keeps_every_point_with_few_false_detections(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_weighting_clips_equals_repeating_them(seed):
     scores, truth = random_case(seed)
-    durations, events = dict.fromkeys(truth, 300.0), threshold(scores, dict.fromkeys(scores.classes, 0.5))
+    durations, events = dict.fromkeys(truth, 100.0), threshold(scores, dict.fromkeys(scores.classes, 0.5))
     drawn = [scores.names[clip] for clip in np.random.default_rng(0).integers(len(truth), size=len(truth))]
     copies = {f"copy{number}": name for number, name in enumerate(drawn)}
     repeated = replace(scores.select(drawn), names=tuple(copies))
     expected = summarise(
         {copy: truth[name] for copy, name in copies.items()},
-        dict.fromkeys(copies, 300.0),
+        dict.fromkeys(copies, 100.0),
         psds1=repeated,
         psds2=repeated,
         events={copy: events[name] for copy, name in copies.items()},
     )
     output = Output({"psds1": scores, "psds2": scores}, events=events)
-    intervals = Evaluation(truth, durations, scores.classes).summary(output, resamples=1)["intervals"]
-    assert {name: low for name, (low, _) in intervals.items()} == pytest.approx(
-        {name: expected[name] for name in intervals}
-    )
+    weights = np.array([drawn.count(name) for name in truth])
+    for measure in Evaluation(truth, durations, scores.classes).measures(output, resampled=True):
+        figures = {name: one.overall for name, one in measure.figures(weights).items()}
+        assert figures == pytest.approx({name: expected[name] for name in figures})
 
 
 def test_interval_of_a_recall_is_the_binomial_one():

@@ -1,5 +1,6 @@
 """`sedlib evaluate` and `sedlib export-scores`, and the score tables between them."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 from sedlib.cli import app
 from sedlib.config.tuning import Grid
 from sedlib.data.labels import write_labels
+from sedlib.data.names import true_names
 from sedlib.data.score_tables import read_score_tables, write_score_tables
 from sedlib.data.scores import save_scores
 from sedlib.decoding.decode import detect_events, process, threshold
@@ -104,9 +106,45 @@ def test_a_clip_without_scores_is_an_error_unless_left_out(case, tmp_path):
         evaluate("--scores", "tables")
     entry = evaluate("--scores", "tables", "--only-scored")
     assert (entry["clips"], entry["clips_without_scores"], entry["clips_without_truth"]) == (11, 1, 1)
-    assert "Clips scored: 11\n" in sedlib(
-        "evaluate", "--truth", "truth.tsv", "--scores", "tables", "--only-scored"
+    assert entry["left_out"] == {"without_scores": ["-clip1_1.000_2.000.wav"], "without_truth": ["stranger"]}
+    text = sedlib("evaluate", "--truth", "truth.tsv", "--scores", "tables", "--only-scored")
+    assert "Clips scored: 11\n" in text and "lack of scores: 1 (-clip1_1.000_2.000.wav)" in text
+
+
+def test_clips_with_merged_or_overlong_events_are_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth = labels_of(
+        a=[(0, 1, "x"), (0, 1, "y")], b=[(0, 2, "x"), (1, 3, "x"), (3, 4, "x")], c=[(4, 6, "x")]
     )
+    write_labels(tmp_path / "truth.tsv", truth)
+    (tmp_path / "durations.tsv").write_text("filename\tduration\na\t5\nb\t5\nc\t5\n")
+    options = "--events", "truth.tsv", "--durations", "durations.tsv"
+    entry = evaluate(*options)["truth"]
+    assert (entry["merged_events"], entry["merged_in"], entry["past_end_in"]) == (2, ["b"], ["c"])
+    assert "another of their class: 2 (b)" in sedlib("evaluate", "--truth", "truth.tsv", *options)
+
+
+@pytest.mark.parametrize(
+    ("names", "truth", "expected"),
+    [
+        ("day1/a.flac D:\\x\\b.wav c", "a.wav b.wav", "a.wav b.wav c"),
+        ("a x/b", "day1/a.wav day1/x/b.wav day1/y/b.wav", "day1/a.wav day1/x/b.wav"),
+        ("all/day1/a", "a.wav day1/a.wav", "day1/a.wav"),
+        ("old/a.wav a.wav", "a.wav", "old/a.wav a.wav"),
+        ("day2/a.wav b.wav", "day1/a.wav b.wav", "day2/a.wav b.wav"),
+    ],
+)
+def test_names_match_without_their_leading_folders(tmp_path, names, truth, expected):
+    assert true_names(names.split(), truth.split(), tmp_path) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("names", "truth", "message"),
+    [("x/a y/a", "a.wav", "both 'x/a' and 'y/a' stand for"), ("a", "x/a y/a", "may be the truth's 'x/a' or")],
+)
+def test_namesakes_in_several_folders_are_refused(tmp_path, names, truth, message):
+    with pytest.raises(InputError, match=message):
+        true_names(names.split(), truth.split(), tmp_path)
 
 
 def test_comparison_of_two_systems(case, tmp_path):
@@ -174,12 +212,27 @@ def test_evaluate_imports_neither_torch_nor_pandas(case):
 
 
 def test_tables_keep_any_names_and_exact_scores(tmp_path):
-    classes = ["onset", 'a "b",\tc', "Dog", "dog", "鳥"]
-    scores = scores_of(classes, hop=0.02, **{"site 1/ä.b.flac": [[0.1, -np.inf, 1e-30]] * 5})
+    classes = [
+        "onset",
+        'a "b",\tc',
+        "Dog",
+        "dog",
+        "鳥",
+        "=x",
+        "'=x",
+        "-",
+        " @y",
+        "two\nlines",
+        "a\rb",
+        "1",
+    ]
+    scores = scores_of(classes, hop=0.02, **{"site 1/ä.b.flac": [[0.1, -np.inf, 1e-30]] * len(classes)})
     write_score_tables(tmp_path / "out", {"": scores})
     read = read_score_tables(tmp_path / "out")
     assert (read.classes, read.names) == (tuple(classes), ("site 1/ä.b",))
     assert np.array_equal(read.values, scores.values)
+    with (tmp_path / "out/site 1/ä.b.tsv").open(newline="") as file:
+        assert not any(cell[0] in "=+-@ " for cell in next(csv.reader(file, delimiter="\t")))
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,9 @@ def report_of(folder, classes, truth, rate=8000, timed=True):
     for member in members:
         save_file({}, member, {"about": json.dumps({"history": history})})
     files = (folder / name for name in ("labels.tsv", "events.tsv", "scores.h5", "audio.h5"))
-    findings = Findings(counts={"recordings": 1, "missing": 7, "merged": 5, "clipped": 3})
+    findings = Findings(
+        [], ["a.tsv:3: <i>owl is merged"], {"recordings": 1, "missing": 7, "merged": 5, "clipped": 3}
+    )
     return Report(
         system="final",
         preset="laptop",
@@ -145,7 +147,7 @@ def test_each_round_is_compared_with_the_first(page):
 
 
 def test_the_page_states_its_data_and_caveats(page):
-    assert "held validation strong 1 6 s 7 5 3 0" in page.rows
+    assert "held validation strong 1 6 s 7 5 3 1" in page.rows
     for statement in (
         "Preset laptop",
         "A <note>.",
@@ -153,7 +155,8 @@ def test_the_page_states_its_data_and_caveats(page):
         f"numpy {np.__version__}",
         "unknown to the system and not scored: stranger.",
         f"left out of its averages: {JAPANESE}.",
-        "held has only 1 clip.",
+        "the set has only 1 clip, and 10 are needed.",
+        "a.tsv:3: <i>owl is merged",
         "expect lower scores on new recordings",
     ):
         assert statement in page.text

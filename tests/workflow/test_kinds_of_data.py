@@ -66,6 +66,7 @@ def test_two_hundred_class_folders_with_background_and_unlabelled_audio(root):
         "clips",
         "per",
         "intervals",
+        "resampling",
         "truth",
     }
     assert (project.folder / "results/tcsed_ensemble/detector.sed").exists()
