@@ -3,6 +3,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 from snakemake.common.configfile import load_configfile
@@ -14,6 +15,7 @@ from sedlib.errors import without_traceback
 from sedlib.pipeline import layout
 from sedlib.pipeline.calls import command, files, spec
 from sedlib.pipeline.run import Run, has_official_extra
+from sedlib.pretrained.hub import find_origin
 
 SOURCES = {str(path): load_configfile(path) for path in workflow.overwrite_configfiles if path.is_file()}
 
@@ -68,6 +70,15 @@ def uses_band_statistics(wildcards):
 
 def content_of(paths):
     return sorted(digests([path for path in paths if path.is_file()], layout.DIGESTS).values())
+
+
+@cache
+def encoder_identity():
+    """A folder's content, or a hub model's commit."""
+    name, revision = CONFIG.encoder.name, CONFIG.encoder.revision
+    if (folder := Path(name).expanduser()).is_dir():
+        return {"content": content_of(folder.iterdir())}
+    return {"origin": find_origin(name, revision, Path(layout.ENCODER), ask=not workflow.remote_exec)}
 
 
 def files_and(**places):

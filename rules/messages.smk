@@ -17,6 +17,7 @@ onstart:
     with without_traceback():
         if workflow.non_local_exec and not CONFIG.compute.cluster:
             raise InputError("on a cluster, set `compute: {cluster: true}` in config.yaml")
+        RUN.check_gpus()
         DATA.share()
     pass_on_sigterm()
     never_retry_bad_input(workflow.scheduler, RUN.started)

@@ -1,20 +1,8 @@
 # Pretrained networks and their embeddings. Files count by their content, so moving them reruns nothing.
 
-from functools import cache
 from pathlib import Path
 
-from sedlib.pretrained.hub import find_origin
-
 CHECKPOINT = CONFIG.cnn14.weights.expanduser() if isinstance(CONFIG.cnn14.weights, Path) else None
-
-
-@cache
-def encoder_identity():
-    """A folder's content, or a hub model's commit."""
-    name, revision = CONFIG.encoder.name, CONFIG.encoder.revision
-    if (folder := Path(name).expanduser()).is_dir():
-        return {"content": content_of(folder.iterdir())}
-    return {"origin": find_origin(name, revision, Path(layout.ENCODER), ask=not workflow.remote_exec)}
 
 
 rule cnn14:

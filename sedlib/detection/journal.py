@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sedlib.files import naming_a_full_disk
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
@@ -44,5 +46,5 @@ class Journal:
         if self.path and self.entries.get(key) != value:
             self.entries[key] = value
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a", encoding="utf-8") as file:
+            with naming_a_full_disk(self.path), self.path.open("a", encoding="utf-8") as file:
                 file.write("\n" + json.dumps([key, value, digest(key, value)]))

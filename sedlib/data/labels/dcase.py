@@ -49,7 +49,7 @@ def read_unrecognised(collector: Collector) -> None:
 
 def read(text: str, header: Start, collector: Collector) -> None:
     table = Table.below(header, text, collector)
-    label = table.chosen_label_column() or table.find(*LABEL)
+    label = None if _is_name_list(header) else table.chosen_label_column() or table.find(*LABEL)
     onset, offset = table.find(*ONSET), table.find(*OFFSET)
     if not label and not _is_name_list(header):
         raise table.error("no column event_label; set label_column to name the one with the classes")
