@@ -135,3 +135,9 @@ def test_the_workflow_knows_the_source_of_each_setting(tmp_path):
     (tmp_path / "more.yaml").write_text("best: {rounds: 100000000}")
     output = project.run("-n", "--configfile", "more.yaml", "--config", "seed=2024-13-45", status=2)
     assert "--config: seed: " in output and "more.yaml: best.rounds: " in output
+
+
+def test_sedlib_run_checks_its_options_before_snakemake_reads_them(tmp_path):
+    (tmp_path / "more.yaml").write_text("seed: 2024-13-45")
+    output = Project(tmp_path).configure({}).run("-n", "--configfile", "more.yaml", status=2)
+    assert "more.yaml is not valid YAML" in output

@@ -81,7 +81,7 @@ def test_on_a_full_disk_each_command_that_writes_names_the_place(inputs, tmp_pat
     assert [ended.pop(name)[0] for name in ("check", "evaluate")] == [0, 0]
     for name, (status, message) in ended.items():
         assert status == 2, (name, message)
-        assert str(tmp_path) in message.splitlines()[-1] or name in ("rethreshold", "export-scores"), name
+        assert str(tmp_path) in message.splitlines()[-1], name
         assert message.endswith(f"{DISK_FULL}\n"), name
 
 

@@ -18,6 +18,7 @@ TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
 
 def run(context: typer.Context) -> None:
     """Train, tune and score: sedlib run [TARGET...] [Snakemake's options]."""
+    from sedlib.config.overrides import check_arguments
     from sedlib.pipeline.layout import WORKFLOW
     from sedlib.pipeline.recovery import recover, require_posix
 
@@ -26,6 +27,7 @@ def run(context: typer.Context) -> None:
         above = [folder for folder in Path.cwd().parents if (folder / "config.yaml").exists()]
         advice = f"run this in {above[0]}" if above else "`sedlib init DIR` makes a project"
         raise InputError(f"{Path.cwd()} has no config.yaml; {advice}")
+    check_arguments(context.args)
     if not ONLY_LOOK.intersection(context.args):
         recover()
     if not any(word.startswith(NOT_HERE) for word in context.args):

@@ -20,6 +20,7 @@ from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.names import clip_id
 from sedlib.data.scores import Scores
 from sedlib.errors import InputError
+from sedlib.files import naming_a_full_disk
 
 TIMES = ["onset", "offset"]
 
@@ -150,7 +151,8 @@ def write_score_tables(folder: Path, arrays: Mapping[str, Scores]) -> None:
             for clip, relative in enumerate(_table_paths(array, scores.names)):
                 path = scratch / "tables" / relative
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(format_score_table(scores, clip), encoding="utf-8", newline="")
+                with naming_a_full_disk(folder):
+                    path.write_text(format_score_table(scores, clip), encoding="utf-8", newline="")
         (scratch / "tables").replace(folder)
     finally:
         shutil.rmtree(scratch)

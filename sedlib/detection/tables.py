@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from sedlib.data.folders import find_files, is_audio_name
-from sedlib.data.score_tables import TIMES
+from sedlib.data.labels.cells import guard
+from sedlib.data.score_tables import TIMES, format_header
 from sedlib.data.scores import Scores
 from sedlib.detection.chunks import CHUNK_FRAMES, chunk_of
 from sedlib.detection.journal import Journal
@@ -70,7 +71,7 @@ class ScoreFolder:
         """Pass the chunks on. The table appears after the last one."""
         row = "\t".join(["%.15g"] * 2 + ["%.9g"] * len(self.classes)) + "\n"  # nine digits restore a float32
         with atomic(self.path(name)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="\t", lineterminator="\n").writerow([*TIMES, *self.classes])
+            file.write(format_header(self.classes))
             for chunk in chunks:
                 numbers = np.vstack([chunk.onsets, chunk.offsets, chunk.values]).T
                 file.write(row * len(numbers) % tuple(numbers.ravel().tolist()))
@@ -92,7 +93,7 @@ class ScoreFolder:
             header = next(csv.reader(lines, delimiter="\t"), None)
         except csv.Error:
             header = None
-        if header != [*TIMES, *self.classes]:
+        if header not in ([*TIMES, *map(guard, self.classes)], [*TIMES, *self.classes]):
             raise InputError(f"{path}: is not a score table of this detector's classes")
 
     def _parse(self, lines: list[str], place: str) -> Scores:
