@@ -22,8 +22,8 @@ import yaml
 from sedlib.config.data import DataSettings
 from sedlib.data.labels import write_labels
 from sedlib.data.records import Clip, Event
-from sedlib.pipeline.job import DATA_VARIABLE
-from sedlib.pipeline.layout import SCRIPTS
+from sedlib.jobs.job import DATA_VARIABLE
+from sedlib.recipes.layout import SCRIPTS
 
 
 class Case(NamedTuple):

@@ -21,16 +21,16 @@ from sedlib.config.section import Section
 from sedlib.config.settings import Config
 from sedlib.data.windows import Stitcher, Window, cut
 from sedlib.decoding.choices import Choice, Median, Tuning
-from sedlib.detection.chunks import find_events, process_chunks
-from sedlib.detection.scoring import score_recordings
-from sedlib.ensemble import Ensemble, EnsembleCard
-from sedlib.features import Statistics
-from sedlib.hardware import reduced_precision
-from sedlib.memory import tune_memory
+from sedlib.inference.chunks import find_events, process_chunks
+from sedlib.inference.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.scoring import score_recordings
 from sedlib.models.fbcrnn import Fbcrnn
+from sedlib.models.front_end import Statistics
 from sedlib.models.network import Blueprint
-from sedlib.pipeline.first_paper import context_views
-from sedlib.weights import Signature
+from sedlib.models.weights import Signature
+from sedlib.recipes.ebbers2021 import context_views
+from sedlib.util.hardware import reduced_precision
+from sedlib.util.memory import tune_memory
 
 PAPER, CLASSES = Config(), tuple("abcdefghij")
 TOLERANCE = 0.03  # for bfloat16

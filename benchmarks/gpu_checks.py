@@ -16,10 +16,10 @@ from plain import DEVICE, plain
 from torch import Tensor, nn
 from training import batch_of, pack_for
 
-from sedlib.hardware import reduced_precision
-from sedlib.pipeline.devices import job_device
-from sedlib.speed_ups import SpeedUp, dropped, in_use, without
+from sedlib.jobs.devices import job_device
 from sedlib.training.member import Member
+from sedlib.util.hardware import reduced_precision
+from sedlib.util.speed_ups import SpeedUp, dropped, in_use, without
 
 ON_GPU = DEVICE.type == "cuda"
 

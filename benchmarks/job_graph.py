@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sedlib.pipeline.parts import Stage, System
-from sedlib.pipeline.plan import Plan
-from sedlib.pipeline.provenance import Provenance
+from sedlib.recipes.parts import Stage, System
+from sedlib.recipes.plan import Plan
+from sedlib.recipes.provenance import Provenance
 
 ON_GPU = "train", "score", "pseudo_label"
 

@@ -25,19 +25,19 @@ from sedlib.data.windows import window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.decoding.decode import detect_events, process
 from sedlib.decoding.tuning import tune
-from sedlib.ensemble import Ensemble, EnsembleCard, read_windows
-from sedlib.features import Statistics
-from sedlib.labelling import label_store
-from sedlib.memory import tune_memory
+from sedlib.inference.ensemble import Ensemble, EnsembleCard, read_windows
+from sedlib.inference.labelling import label_store
 from sedlib.metrics.summary import summarise
+from sedlib.models.front_end import Statistics
 from sedlib.models.network import Blueprint
-from sedlib.pipeline.parts import Stage, System
-from sedlib.pipeline.plan import Plan
+from sedlib.models.weights import Signature
+from sedlib.recipes.parts import Stage, System
+from sedlib.recipes.plan import Plan
 from sedlib.training.clips import FrameLabels, Pool, TrainingSet
 from sedlib.training.pack import build_members
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import Signature
+from sedlib.util.memory import tune_memory
 
 CLIPS = {"synthetic": 12_576, "weak": 1_578, "unlabelled": 14_412, "validation": 1_168, "eval": 692}
 CLASSES = tuple(f"class{number}" for number in range(10))

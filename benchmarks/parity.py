@@ -17,17 +17,17 @@ from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
 from sedlib.decoding.decode import detect_events, process
 from sedlib.decoding.tuning import tune
-from sedlib.ensemble import Ensemble
-from sedlib.memory import tune_memory
+from sedlib.inference.ensemble import Ensemble
 from sedlib.metrics.summary import summarise
-from sedlib.pipeline import layout
-from sedlib.pipeline.plan import Plan
-from sedlib.speed_ups import SpeedUp, without
+from sedlib.recipes import layout
+from sedlib.recipes.plan import Plan
 from sedlib.training.clips import TrainingSet
 from sedlib.training.optimiser import Optimiser
 from sedlib.training.pack import build_members
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
+from sedlib.util.memory import tune_memory
+from sedlib.util.speed_ups import SpeedUp, without
 
 
 def measure(plan: Plan, seed: int, fast: bool) -> None:

@@ -19,10 +19,10 @@ import soundfile
 from plain import seconds
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
-from sedlib.data.audio import stream
+from sedlib.data.audio.reading import stream
 from sedlib.data.stores import Store, write_audio, write_features
-from sedlib.features import FrontEnd
-from sedlib.memory import tune_memory
+from sedlib.models.front_end import FrontEnd
+from sedlib.util.memory import tune_memory
 
 RATE = 16_000
 FRONT_END = FrontEnd(RATE, FeatureSettings())

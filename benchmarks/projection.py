@@ -17,7 +17,7 @@ from job_graph import ON_GPU, jobs_of, makespan
 from job_times import Assumed, Measured
 from plain import DEVICE
 
-from sedlib.memory import tune_memory
+from sedlib.util.memory import tune_memory
 
 
 def project(times: Measured) -> dict[str, float]:

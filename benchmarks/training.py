@@ -23,17 +23,17 @@ from sedlib.config.load import PRESETS, load_config
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_audio, write_features
 from sedlib.data.windows import window_length
-from sedlib.features import Statistics
-from sedlib.hardware import reduced_precision
-from sedlib.memory import tune_memory
-from sedlib.pipeline.plan import Plan
+from sedlib.models.front_end import Statistics
+from sedlib.models.weights import Signature
+from sedlib.recipes.plan import Plan
 from sedlib.training.augment import Batch
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import build_members
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import Signature
+from sedlib.util.hardware import reduced_precision
+from sedlib.util.memory import tune_memory
 
 CLASSES = tuple("abcdefghij")
 OTHERS = "tcsed2_0/cnn", "tcsed2_0/crnn", "tcsed2_0/ctnn", "baseline/0", *(f"xie_system{n}/0" for n in "123")

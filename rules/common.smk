@@ -10,12 +10,12 @@ from snakemake.common.configfile import load_configfile
 from snakemake.settings.types import DeploymentMethod
 
 from sedlib.config.overrides import Overrides
-from sedlib.data.fingerprints import digests
-from sedlib.errors import without_traceback
-from sedlib.pipeline import layout
-from sedlib.pipeline.calls import command, files, spec
-from sedlib.pipeline.run import Run, has_official_extra
-from sedlib.pretrained.hub import find_origin
+from sedlib.data.corpus.fingerprints import digests
+from sedlib.util.errors import without_traceback
+from sedlib.recipes import layout
+from sedlib.jobs.calls import command, files, spec
+from sedlib.jobs.run import Run, has_official_extra
+from sedlib.models.pretrained.hub import find_origin
 
 SOURCES = {str(path): load_configfile(path) for path in workflow.overwrite_configfiles if path.is_file()}
 

@@ -1,6 +1,6 @@
 # From the user's files to checked tables, resampled audio and features.
 
-from sedlib.pipeline.snapshot import Snapshot
+from sedlib.jobs.snapshot import Snapshot
 
 DATA = Snapshot(PLAN.datasets, CONFIG.demo)
 

@@ -3,12 +3,12 @@
 import atexit
 import logging
 
-from sedlib.errors import InputError
-from sedlib.pipeline import messages
-from sedlib.pipeline.recovery import pass_on_sigterm
-from sedlib.pipeline.retries import never_retry_bad_input
-from sedlib.pipeline.slurm import watch_queue
-from sedlib.progress import say
+from sedlib.util.errors import InputError
+from sedlib.jobs import messages
+from sedlib.jobs.recovery import pass_on_sigterm
+from sedlib.jobs.retries import never_retry_bad_input
+from sedlib.jobs.slurm import watch_queue
+from sedlib.util.progress import say
 
 logging.raiseExceptions = False  # or a full disk prints a traceback for each line of Snakemake's log
 

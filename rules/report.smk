@@ -2,7 +2,7 @@
 
 import hashlib
 
-from sedlib.pipeline.provenance import Provenance
+from sedlib.recipes.provenance import Provenance
 
 TEMPLATES = sorted((layout.PACKAGE / "report" / "templates").glob("*.*"))
 TEMPLATES_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in TEMPLATES)).hexdigest()[:16]

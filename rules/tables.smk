@@ -1,6 +1,6 @@
 # Both papers' tables, from the scores of every member and system.
 
-from sedlib.pipeline.tables import tables_of
+from sedlib.recipes.tables import tables_of
 
 TABLES = tables_of(PLAN)
 

@@ -1,6 +1,6 @@
 # A system's folder as a target. These rules have no output, as Snakemake would wipe a folder that is one.
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 
 def results_of(system):

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
-    from sedlib.detector import Detector
+    from sedlib.inference.detector import Detector
 
 __all__ = ["Detector", "InputError"]
 
@@ -14,6 +14,6 @@ def __getattr__(name: str) -> type:
     """Import the detector on first use, since it brings in torch."""
     if name != "Detector":
         raise AttributeError(f"module 'sedlib' has no attribute {name!r}")
-    from sedlib.detector import Detector
+    from sedlib.inference.detector import Detector
 
     return Detector

@@ -42,7 +42,7 @@ def write_inputs(folder):
     scores = Scores.on_grid(["low"], {"tones.wav": np.linspace([0], [1], 6).T}, 1.0, {"tones.wav": 6.0})
     save_scores(folder / "scores.h5", {"psds1": scores})
     detect = "detect {0}/detector.sed {0}/tones.wav -o {0}/found.tsv --scores {0}/scores"
-    with patch("sedlib.memory.tune_memory"), patch.object(sys, "argv"):
+    with patch("sedlib.util.memory.tune_memory"), patch.object(sys, "argv"):
         assert ending(detect.format(folder))[0] == 0
     return folder
 

@@ -9,10 +9,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from sedlib import speed_ups
 from sedlib.models import layers
 from sedlib.models.kernels import gpu_gru
-from sedlib.speed_ups import SpeedUp
+from sedlib.util import speed_ups
+from sedlib.util.speed_ups import SpeedUp
 
 
 class Recorder(TorchDispatchMode):
@@ -55,10 +55,10 @@ class FakeGpu:
         self.faults, self.reached, self.graphs = {}, Counter(), WeakSet()
         card = SimpleNamespace(multi_processor_count=100)
         for name, stand_in in {
-            "sedlib.speed_ups.OFFERED": {"cpu": speed_ups.OFFERED["cuda"] - {SpeedUp.CUDNN_SEARCH}},
-            "sedlib.speed_ups.dropped": set(),
+            "sedlib.util.speed_ups.OFFERED": {"cpu": speed_ups.OFFERED["cuda"] - {SpeedUp.CUDNN_SEARCH}},
+            "sedlib.util.speed_ups.dropped": set(),
             "sedlib.training.fast_path.PROVED_ON": {"cpu"},
-            "sedlib.hardware.has_bfloat16": lambda device: True,
+            "sedlib.util.hardware.has_bfloat16": lambda device: True,
             "torch.cuda.CUDAGraph": lambda: Graph(self),
             "torch.cuda.graph": self.capture,
             "torch.cuda.graph_pool_handle": object,

@@ -4,8 +4,8 @@ import numpy as np
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.data.stores import Store, write_audio, write_features
-from sedlib.features import Statistics
-from sedlib.weights import Signature
+from sedlib.models.front_end import Statistics
+from sedlib.models.weights import Signature
 
 RATE = 1000
 SIGNATURE = Signature(

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sedlib.config.load import load_config
 from sedlib.config.overrides import Overrides, check_arguments
 from sedlib.config.settings import Preset
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 
 def load(tmp_path, text, **overrides):

@@ -4,8 +4,8 @@ import errno
 
 import pytest
 
-from sedlib.errors import without_traceback
-from sedlib.files import atomic
+from sedlib.util.errors import without_traceback
+from sedlib.util.files import atomic
 
 
 def test_a_full_disk_keeps_the_old_file(tmp_path, capsys):

@@ -6,7 +6,7 @@ from stand_ins import audio_store, feature_store
 
 from sedlib.config.audio import FeatureSettings
 from sedlib.data.windows import Window
-from sedlib.features import FrontEnd, Statistics
+from sedlib.models.front_end import FrontEnd, Statistics
 
 PAPER = FrontEnd(16_000, FeatureSettings(), Statistics(mean=(0,) * 128, std=(1,) * 128, quiet_peak=0.01))
 

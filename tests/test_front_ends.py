@@ -8,7 +8,7 @@ from torchlibrosa.stft import LogmelFilterBank, Spectrogram
 
 from sedlib.config.systems import BASELINE_FEATURES, CNN14_FEATURES
 from sedlib.data.windows import FULL_SCALE, PEAK_MARGIN, Window
-from sedlib.features import FrontEnd
+from sedlib.models.front_end import FrontEnd
 
 
 @pytest.fixture

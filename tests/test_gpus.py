@@ -12,11 +12,12 @@ import torch
 from projects import CHECKOUT
 from safetensors.torch import load_file
 
-from sedlib import Detector, hardware, speed_ups
-from sedlib.errors import InputError
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.run import Run
-from sedlib.speed_ups import SpeedUp, in_use
+from sedlib import Detector
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.run import Run
+from sedlib.util import hardware, speed_ups
+from sedlib.util.errors import InputError
+from sedlib.util.speed_ups import SpeedUp, in_use
 
 DETECTOR = CHECKOUT / "tests/released/version1/best.sed"
 OLD_DRIVER = (
@@ -197,11 +198,12 @@ CRASHING_JOB = """
 import sys, torch
 from pathlib import Path
 from stand_ins import SIGNATURE, audio_store, feature_store, render
-from sedlib import hardware, speed_ups
+from sedlib.util import hardware
+from sedlib.util import speed_ups
 from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.pipeline.devices import job_device
+from sedlib.jobs.devices import job_device
 from sedlib.training import pack
 from sedlib.training.task import task_of
 

@@ -10,7 +10,7 @@ from every_command import COMMANDS, endings, write_inputs
 from typer.main import get_command
 
 from sedlib.cli import app
-from sedlib.errors import DISK_FULL
+from sedlib.util.errors import DISK_FULL
 
 OWN_MOUNTS = "unshare", "--map-root-user", "--mount"
 ON_A_FULL_DISK = """

@@ -10,8 +10,8 @@ from sedlib.config.load import PRESETS, load_config
 from sedlib.config.training import Augmentation
 from sedlib.data.records import Clip
 from sedlib.data.windows import Window
-from sedlib.features import FrontEnd
-from sedlib.levels import noise_floor
+from sedlib.models.front_end import FrontEnd
+from sedlib.models.levels import noise_floor
 from sedlib.training.augment import window_gains
 from sedlib.training.clips import FrameLabels, Pool, TrainingSet
 from sedlib.training.disturbances import Disturbances, add_click, jump_level

@@ -20,8 +20,8 @@ from sedlib import Detector, InputError
 from sedlib.config.best import BiCrnnSizes
 from sedlib.data.windows import Window
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
-from sedlib.ensemble import Ensemble, EnsembleCard
-from sedlib.export.file import save_onnx
+from sedlib.inference.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.export.onnx_file import save_onnx
 from sedlib.models.network import Blueprint
 
 TOLERANCE = 1e-3  # a rounding to int16 or float16 can fall the other way
@@ -81,7 +81,9 @@ def exported(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def float32(monkeypatch):
-    monkeypatch.setattr("sedlib.ensemble.reduced_precision", lambda _: torch.autocast("cpu", enabled=False))
+    monkeypatch.setattr(
+        "sedlib.inference.ensemble.reduced_precision", lambda _: torch.autocast("cpu", enabled=False)
+    )
 
 
 def sounds(samples, seed=0):

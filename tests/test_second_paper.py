@@ -6,10 +6,10 @@ import io
 import pytest
 
 from sedlib.config.load import load_config
-from sedlib.errors import InputError
-from sedlib.pipeline.plan import Plan
-from sedlib.pipeline.tables import Row, Table, tables_of
-from sedlib.tables import DESED_CLASSES, FilledTable
+from sedlib.recipes.plan import Plan
+from sedlib.recipes.tables import Row, Table, tables_of
+from sedlib.report.tables import DESED_CLASSES, FilledTable
+from sedlib.util.errors import InputError
 
 DEMO_KEYS = "clips", "extra_clips"
 

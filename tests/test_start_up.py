@@ -10,8 +10,8 @@ WITHOUT_TORCH = (
     *("official_psds", "metrics", "pseudo_label_quality", "stage_scores", "tables"),
 )
 LOAD_SCRIPTS = """
-import runpy, sys, sedlib.pipeline.job
-sedlib.pipeline.job.run = lambda main: None
+import runpy, sys, sedlib.jobs.job
+sedlib.jobs.job.run = lambda main: None
 for script in sys.argv[1:]:
     runpy.run_path(script)
 """
@@ -38,4 +38,4 @@ def test_jobs_without_a_network_import_no_torch():
 
 def test_a_plan_needs_no_audio_library_and_no_snakemake():
     """So the GPU's benchmarks run without them."""
-    assert not imported("-c", "import sedlib.pipeline.plan") & {"soundfile", "soxr", "snakemake", "torch"}
+    assert not imported("-c", "import sedlib.recipes.plan") & {"soundfile", "soxr", "snakemake", "torch"}

@@ -5,8 +5,8 @@ import torch
 from stand_ins import HERTZ, SIGNATURE
 
 from sedlib.decoding.choices import Choice, Median, OperatingPoint, Tuning
-from sedlib.detector import Detector
-from sedlib.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.detector import Detector
+from sedlib.inference.ensemble import Ensemble, EnsembleCard
 from sedlib.models.network import Blueprint
 
 SIZES = {"conv2d": [1], "pool": [1], "conv1d": [1], "gru": 2, "gru_layers": 1, "classifier": 2}

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from sedlib.data.check import check_audio
+from sedlib.data.corpus.check import check_audio
 from sedlib.data.labels.cells import guard_name
-from sedlib.files import write_table
-from sedlib.pipeline.job import data_settings, run
-from sedlib.pipeline.snapshot import planned_audio
+from sedlib.jobs.job import data_settings, run
+from sedlib.jobs.snapshot import planned_audio
+from sedlib.util.files import write_table
 
 
 def main(name: str, channel: int | None, clips: Path) -> None:

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from sedlib.data.check import check_labels
-from sedlib.data.findings import Findings
+from sedlib.data.corpus.check import check_labels
+from sedlib.data.corpus.findings import Findings
 from sedlib.data.labels import read_durations, write_labels
-from sedlib.files import write_json
-from sedlib.pipeline.job import run
-from sedlib.pipeline.snapshot import planned_set
-from sedlib.progress import say
+from sedlib.jobs.job import run
+from sedlib.jobs.snapshot import planned_set
+from sedlib.util.files import write_json
+from sedlib.util.progress import say
 
 
 def main(name: str, clips: Path, labels: Path, findings: Path) -> None:

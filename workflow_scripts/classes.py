@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sedlib.data.labels import read_labels
-from sedlib.files import write_json
-from sedlib.pipeline.job import run
+from sedlib.jobs.job import run
+from sedlib.util.files import write_json
 
 
 def main(labels: list[Path], classes: Path) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import safetensors.torch
 
-from sedlib.files import atomic
-from sedlib.pipeline.job import run
-from sedlib.pretrained.cnn14 import download, read_checkpoint
+from sedlib.jobs.job import run
+from sedlib.models.pretrained.cnn14 import download, read_checkpoint
+from sedlib.util.files import atomic
 
 
 def main(checkpoint: Path | None, url: str, weights: Path) -> None:

@@ -1,9 +1,9 @@
 """Generate the demo's corpus."""
 
 from sedlib.config.data import DemoSettings
-from sedlib.data.demo import demo_data, write_demo
-from sedlib.pipeline import layout
-from sedlib.pipeline.job import run
+from sedlib.data.synthesis.demo import demo_data, write_demo
+from sedlib.jobs.job import run
+from sedlib.recipes import layout
 
 
 def main(settings: DemoSettings) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from sedlib.decoding.choices import Tuning
-from sedlib.detector import Detector
-from sedlib.ensemble import Ensemble
-from sedlib.pipeline.job import run
+from sedlib.inference.detector import Detector
+from sedlib.inference.ensemble import Ensemble
+from sedlib.jobs.job import run
 
 
 def main(

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from sedlib.data.stores import Store, write_features
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.job import run
 from sedlib.models.encoder import build
 from sedlib.models.network import Blueprint
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.job import run
-from sedlib.progress import track
-from sedlib.weights import load_weights
+from sedlib.models.weights import load_weights
+from sedlib.util.progress import track
 
 
 def main(audio: Path, encoder: Path, embeddings: Path) -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sedlib.config.audio import AudioSettings
-from sedlib.pipeline.job import run
-from sedlib.pretrained.encoders import fetch_encoder
-from sedlib.pretrained.hub import Origin
-from sedlib.weights import save_weights
+from sedlib.jobs.job import run
+from sedlib.models.pretrained.encoders import fetch_encoder
+from sedlib.models.pretrained.hub import Origin
+from sedlib.models.weights import save_weights
 
 
 def main(

@@ -6,9 +6,9 @@ from sedlib.data.labels import read_labels, write_labels
 from sedlib.data.scores import load_scores, save_scores
 from sedlib.decoding.choices import Tuning
 from sedlib.decoding.decode import detect_tags, process, threshold
-from sedlib.files import write_json
+from sedlib.jobs.job import run
 from sedlib.metrics.summary import summarise
-from sedlib.pipeline.job import run
+from sedlib.util.files import write_json
 
 
 def main(

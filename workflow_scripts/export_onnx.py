@@ -9,10 +9,10 @@ from sedlib.config.tuning import PseudoLabelGrid
 from sedlib.data.labels import read_labels
 from sedlib.data.scores import load_scores
 from sedlib.decoding.tuning import tune
-from sedlib.detection.chunks import CRITERION
-from sedlib.detector import Detector
-from sedlib.export.file import save_onnx
-from sedlib.pipeline.job import run
+from sedlib.inference.chunks import CRITERION
+from sedlib.inference.detector import Detector
+from sedlib.inference.export.onnx_file import save_onnx
+from sedlib.jobs.job import run
 
 
 def main(detector: Path, raw: Path, labels: Path, grid: PseudoLabelGrid, kind: Kind, onnx: Path) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from sedlib.data.stores import Store
-from sedlib.features import Statistics
-from sedlib.files import write_json
-from sedlib.pipeline.job import run
+from sedlib.jobs.job import run
+from sedlib.models.front_end import Statistics
+from sedlib.util.files import write_json
 
 
 def main(stores: list[Path], of_bands: bool, statistics: Path) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from sedlib.config.audio import FeatureSettings
 from sedlib.data.stores import Store, write_features
-from sedlib.features import FrontEnd
-from sedlib.pipeline.job import run
-from sedlib.progress import track
+from sedlib.jobs.job import run
+from sedlib.models.front_end import FrontEnd
+from sedlib.util.progress import track
 
 
 def main(audio: Path, settings: FeatureSettings, features: Path) -> None:

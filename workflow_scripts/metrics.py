@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from sedlib.files import write_json
-from sedlib.pipeline.job import run
+from sedlib.jobs.job import run
+from sedlib.util.files import write_json
 
 
 def main(entries: list[Path], officials: list[Path], metrics: Path) -> None:

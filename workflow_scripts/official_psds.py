@@ -4,9 +4,9 @@ from pathlib import Path
 
 from sedlib.data.labels import read_labels
 from sedlib.data.scores import load_scores
-from sedlib.files import write_json
+from sedlib.jobs.job import run
 from sedlib.metrics.official import official_psds
-from sedlib.pipeline.job import run
+from sedlib.util.files import write_json
 
 
 def main(scores: Path, labels: Path, official: Path) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from sedlib.data.labels import read_labels, write_labels
 from sedlib.data.stores import Store
 from sedlib.decoding.choices import Tuning
-from sedlib.ensemble import Ensemble
-from sedlib.labelling import Criterion, label_store
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.job import run
+from sedlib.inference.ensemble import Ensemble
+from sedlib.inference.labelling import Criterion, label_store
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.job import run
 
 
 def main(

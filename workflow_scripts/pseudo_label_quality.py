@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from sedlib.data.findings import Findings
+from sedlib.data.corpus.findings import Findings
 from sedlib.data.labels import read_labels
+from sedlib.data.labels.repair import merge_events
 from sedlib.data.records import Clip, Labels
-from sedlib.data.repair import merge_events
 from sedlib.data.stores import Store
 from sedlib.decoding.quality import pseudo_label_quality
-from sedlib.files import write_table
-from sedlib.pipeline.job import run
-from sedlib.pipeline.snapshot import planned_set
-from sedlib.progress import say
+from sedlib.jobs.job import run
+from sedlib.jobs.snapshot import planned_set
+from sedlib.util.files import write_table
+from sedlib.util.progress import say
 
 
 @cache

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.decoding.choices import Tuning
-from sedlib.files import write_text
-from sedlib.pipeline.job import run
-from sedlib.pipeline.parts import SetInfo
+from sedlib.jobs.job import run
+from sedlib.recipes.parts import SetInfo
 from sedlib.report.page import Report, as_published
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, discarded_trainings, read_stages
+from sedlib.util.files import write_text
 
 
 def main(

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sedlib.config.audio import AudioSettings
-from sedlib.data.audio import stream
+from sedlib.data.audio.reading import stream
 from sedlib.data.stores import write_audio
-from sedlib.pipeline.job import run
-from sedlib.pipeline.snapshot import planned_audio
+from sedlib.jobs.job import run
+from sedlib.jobs.snapshot import planned_audio
 
 
 def main(name: str, settings: AudioSettings, audio: Path) -> None:

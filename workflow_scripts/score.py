@@ -4,9 +4,9 @@ from pathlib import Path
 
 from sedlib.data.scores import save_stream
 from sedlib.data.stores import Store
-from sedlib.ensemble import Ensemble
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.job import run
+from sedlib.inference.ensemble import Ensemble
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.job import run
 
 
 def main(

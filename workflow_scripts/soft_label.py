@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from sedlib.data.stores import Store, write_features
-from sedlib.ensemble import Ensemble
-from sedlib.labelling import soft_labels
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.job import run
+from sedlib.inference.ensemble import Ensemble
+from sedlib.inference.labelling import soft_labels
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.job import run
 
 
 def main(members: list[Path], features: Path, labels: Path, embeddings: Path | None = None) -> None:

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from sedlib.files import write_table
-from sedlib.pipeline.job import run
+from sedlib.jobs.job import run
+from sedlib.util.files import write_table
 
 METRICS = "psds1", "psds2", "collar_f1", "tag_f1"
 

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from sedlib.files import write_text
-from sedlib.pipeline.job import run
-from sedlib.pipeline.tables import Table
-from sedlib.tables import FilledTable
+from sedlib.jobs.job import run
+from sedlib.recipes.tables import Table
+from sedlib.report.tables import FilledTable
+from sedlib.util.files import write_text
 
 
 def main(

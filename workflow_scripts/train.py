@@ -9,15 +9,15 @@ from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.method import Method
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
-from sedlib.features import Statistics
-from sedlib.pipeline.cache import cached_seats
-from sedlib.pipeline.devices import job_device
-from sedlib.pipeline.job import run
+from sedlib.jobs.cache import cached_seats
+from sedlib.jobs.devices import job_device
+from sedlib.jobs.job import run
+from sedlib.models.front_end import Statistics
+from sedlib.models.weights import Signature
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import Signature
 
 
 def main(

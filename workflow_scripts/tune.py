@@ -8,7 +8,7 @@ from sedlib.data.labels import read_labels
 from sedlib.data.scores import load_scores
 from sedlib.decoding.fixed import fixed_tuning
 from sedlib.decoding.tuning import Tuning, tune
-from sedlib.pipeline.job import run
+from sedlib.jobs.job import run
 
 
 def main(

@@ -6,13 +6,13 @@ from sedlib.cli.check import check
 from sedlib.cli.convert import convert
 from sedlib.cli.detect import detect, rethreshold
 from sedlib.cli.evaluate import evaluate
+from sedlib.cli.excerpts import plot, snippets
 from sedlib.cli.export_scores import export_scores
 from sedlib.cli.init import init
-from sedlib.cli.review import plot, snippets
 from sedlib.cli.run import run
 from sedlib.cli.synthesize import synthesize
-from sedlib.errors import without_traceback
-from sedlib.threads import spin_briefly
+from sedlib.util.errors import without_traceback
+from sedlib.util.threads import spin_briefly
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
     from sedlib.config.settings import Config
-    from sedlib.data.findings import Findings
+    from sedlib.data.corpus.findings import Findings
 
 
 def check(
@@ -22,9 +22,9 @@ def check(
     from contextlib import chdir
 
     from sedlib.config.load import load_config
-    from sedlib.data.findings import Findings
-    from sedlib.data.summary import printable
-    from sedlib.pipeline.plan import Plan
+    from sedlib.data.corpus.findings import Findings
+    from sedlib.data.corpus.summary import printable
+    from sedlib.recipes.plan import Plan
 
     config = load_config(folder / "config.yaml")
     with chdir(folder):
@@ -47,11 +47,11 @@ def check(
 
 
 def _check_data(config: "Config") -> "Findings":
-    from sedlib.data.check import Findings, check_audio, check_corpus, check_labels
-    from sedlib.data.corpus import read_sets, with_validation
-    from sedlib.data.folders import unreadable_in
-    from sedlib.data.summary import class_table, set_table
-    from sedlib.pipeline import layout
+    from sedlib.data.corpus.check import Findings, check_audio, check_corpus, check_labels
+    from sedlib.data.corpus.sets import read_sets, with_validation
+    from sedlib.data.corpus.summary import class_table, set_table
+    from sedlib.recipes import layout
+    from sedlib.util.folders import unreadable_in
 
     sets, findings, hours = read_sets(config.data), Findings(), {}
     findings.warnings.extend(unreadable_in(*(dataset.folder for dataset in sets.values())))

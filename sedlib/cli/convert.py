@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from sedlib.errors import InputError
-from sedlib.progress import say
+from sedlib.util.errors import InputError
+from sedlib.util.progress import say
 
 
 def convert(
@@ -32,9 +32,9 @@ def convert(
     from pydantic import ValidationError
 
     from sedlib.config.labels import LabelOptions
-    from sedlib.data.durations import durations_of
     from sedlib.data.labels import format_labels, read_labels, write_labels
-    from sedlib.data.retiming import retimed, timing_near
+    from sedlib.data.labels.durations import durations_of
+    from sedlib.data.labels.retiming import retimed, timing_near
 
     try:
         options = LabelOptions(

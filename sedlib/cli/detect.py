@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from sedlib.errors import InputError
-from sedlib.progress import say
+from sedlib.util.errors import InputError
+from sedlib.util.progress import say
 
 if TYPE_CHECKING:
-    from sedlib.detection.batch import Batch
-    from sedlib.detection.output import Output
-    from sedlib.detection.recordings import Channel
-    from sedlib.detector import Detector
+    from sedlib.inference.detector import Detector
+    from sedlib.inference.recordings import Channel
+    from sedlib.outputs.batch import Batch
+    from sedlib.outputs.destination import Output
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A detector.sed, or the system's folder with it.")]
 Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
@@ -57,18 +57,18 @@ def detect(
     channel: ChannelName = None,
 ) -> None:
     """Find events in recordings. Run it again to resume."""
-    from sedlib.detection.recordings import find_recordings
+    from sedlib.inference.recordings import find_recordings
 
     recordings = find_recordings(audio)
     if scores and output and Path(output).resolve().is_relative_to(scores.resolve()):
         raise InputError(f"{output}: lies in {scores}, which may hold nothing but scores")
 
-    from sedlib.detection.batch import detect_all
-    from sedlib.detection.journal import Journal
-    from sedlib.detection.output import Output
-    from sedlib.detection.tables import ScoreFolder
-    from sedlib.detector import Detector
-    from sedlib.memory import tune_memory
+    from sedlib.inference.detector import Detector
+    from sedlib.outputs.batch import detect_all
+    from sedlib.outputs.destination import Output
+    from sedlib.outputs.journal import Journal
+    from sedlib.outputs.score_folder import ScoreFolder
+    from sedlib.util.memory import tune_memory
 
     tune_memory()
     detector = Detector.load(model)
@@ -92,11 +92,11 @@ def rethreshold(
     false_alarms_per_hour: FalseAlarms = None,
 ) -> None:
     """Find events in stored scores, with other thresholds and without the audio."""
-    from sedlib.detection.batch import Batch
-    from sedlib.detection.output import Output
-    from sedlib.detection.tables import ScoreFolder
-    from sedlib.detector import Detector
-    from sedlib.progress import track
+    from sedlib.inference.detector import Detector
+    from sedlib.outputs.batch import Batch
+    from sedlib.outputs.destination import Output
+    from sedlib.outputs.score_folder import ScoreFolder
+    from sedlib.util.progress import track
 
     detector = Detector.load(model, "cpu")
     batch = Batch(parse_thresholds(detector, threshold, false_alarms_per_hour))
@@ -115,8 +115,8 @@ def rethreshold(
 
 
 def _finish(batch: "Batch", output: "Output") -> None:
-    from sedlib.data.folders import grouped
-    from sedlib.data.summary import printable
+    from sedlib.data.corpus.summary import printable
+    from sedlib.util.folders import grouped
 
     if not batch.results:
         raise InputError("no file could be read, so nothing was written")
@@ -146,8 +146,8 @@ def parse_thresholds(
 ) -> dict[str, float]:
     """A class's own value wins over one for all classes, in whichever order they come."""
     from sedlib.decoding.false_alarms import finest_budget
-    from sedlib.detection.thresholds import choose_thresholds
-    from sedlib.progress import say
+    from sedlib.inference.thresholds import choose_thresholds
+    from sedlib.util.progress import say
 
     given: dict[str, float] = {}
     for word in sorted(words or (), key=lambda word: "=" in word):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
     from sedlib.data.records import Labels
@@ -68,9 +68,9 @@ def evaluate(
     max_efpr: Annotated[float | None, _option(PSDS, "Highest rate of false positives per hour.")] = None,
 ) -> None:
     """Score a system's output against the truth."""
-    from sedlib.data.durations import durations_of
     from sedlib.data.labels import read_labels
-    from sedlib.data.retiming import retimed
+    from sedlib.data.labels.durations import durations_of
+    from sedlib.data.labels.retiming import retimed
     from sedlib.metrics import inputs
     from sedlib.metrics.collar import Collar
     from sedlib.metrics.evaluation import RULES, Evaluation

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 
 def export_scores(

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from sedlib.errors import InputError
-from sedlib.files import write_text
+from sedlib.util.errors import InputError
+from sedlib.util.files import write_text
 
 if TYPE_CHECKING:
     from sedlib.config.data import DataSettings
-    from sedlib.data.dataset import Dataset
+    from sedlib.data.corpus.dataset import Dataset
 
 CLASS_CHARACTERS = 400
 
@@ -28,7 +28,7 @@ def init(
     ] = None,
 ) -> None:
     """Find your audio and labels, and write DIR/config.yaml."""
-    from sedlib.gpus import visible_gpus
+    from sedlib.util.gpus import visible_gpus
 
     config = folder / "config.yaml"
     if config.exists() or config.is_symlink():
@@ -46,7 +46,7 @@ def init(
 
 
 def _gpu_fault() -> str | None:
-    from sedlib.hardware import first_gpu_fault
+    from sedlib.util.hardware import first_gpu_fault
 
     return first_gpu_fault()
 
@@ -54,9 +54,9 @@ def _gpu_fault() -> str | None:
 def _survey(root: Path, project: Path) -> str:
     """Print what lies under `root`, and return the config's lines about it."""
     from sedlib.config.data import DataSettings
-    from sedlib.data.corpus import read_sets, with_validation
-    from sedlib.data.folders import unreadable_in
-    from sedlib.data.summary import printable, set_table
+    from sedlib.data.corpus.sets import read_sets, with_validation
+    from sedlib.data.corpus.summary import printable, set_table
+    from sedlib.util.folders import unreadable_in
 
     data = DataSettings(root=root)
     found = read_sets(data)
@@ -78,8 +78,8 @@ def _survey(root: Path, project: Path) -> str:
 
 
 def _print_remarks(sets: Mapping[str, "Dataset"], faults: list[str], is_split: bool) -> None:
-    from sedlib.data.check import training_classes
-    from sedlib.data.summary import printable
+    from sedlib.data.corpus.check import training_classes
+    from sedlib.data.corpus.summary import printable
 
     classes = training_classes(sets)
     shown = textwrap.shorten(", ".join(classes), CLASS_CHARACTERS, placeholder=" ...")
@@ -97,7 +97,7 @@ def _print_remarks(sets: Mapping[str, "Dataset"], faults: list[str], is_split: b
 
 
 def _set_lines(data: "DataSettings", found: Mapping[str, "Dataset"]) -> str:
-    from sedlib.data.discovery import discover
+    from sedlib.data.corpus.discovery import discover
 
     places = {name: place for name, place in discover(data).items() if name in found}
     dumps = {name: place.model_dump(mode="json", exclude_defaults=True) for name, place in places.items()}
@@ -105,7 +105,7 @@ def _set_lines(data: "DataSettings", found: Mapping[str, "Dataset"]) -> str:
 
 
 def _advice(sets: Mapping[str, "Dataset"]) -> str:
-    from sedlib.data.advice import advise
+    from sedlib.data.corpus.advice import advise
 
     if (advice := advise(sets)) is None:
         return ""

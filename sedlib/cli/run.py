@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
-from sedlib.errors import InputError
-from sedlib.files import require_room
+from sedlib.util.errors import InputError
+from sedlib.util.files import require_room
 
 NOT_HERE = ("--directory", "-d", "--help", "-h")
 ELSEWHERE = ("--configfile", *NOT_HERE)
@@ -19,8 +19,8 @@ TAKE_FILES |= {"--cleanup-metadata", "--cm", "--archive"}
 def run(context: typer.Context) -> None:
     """Train, tune and score: sedlib run [TARGET...] [Snakemake's options]."""
     from sedlib.config.overrides import check_arguments
-    from sedlib.pipeline.layout import WORKFLOW
-    from sedlib.pipeline.recovery import recover, require_posix
+    from sedlib.jobs.recovery import recover, require_posix
+    from sedlib.recipes.layout import WORKFLOW
 
     require_posix()
     if not Path("config.yaml").exists() and not any(word.startswith(ELSEWHERE) for word in context.args):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 CLIP_SAMPLES = (100, 100_000_000)
 
@@ -27,10 +27,10 @@ def synthesize(
     seed: Annotated[int, Option(min=0, help="The same seed and sources give the same clips.")] = 0,
 ) -> None:
     """Mix isolated events and backgrounds into clips with strong labels."""
-    from sedlib.data.folders import unreadable_in
-    from sedlib.data.soundscapes import Mixer
-    from sedlib.data.summary import printable
-    from sedlib.data.synthesis import load_sources, write_set
+    from sedlib.data.corpus.summary import printable
+    from sedlib.data.synthesis.from_folders import load_sources, write_set
+    from sedlib.data.synthesis.soundscapes import Mixer
+    from sedlib.util.folders import unreadable_in
 
     least, most = (samples / rate for samples in CLIP_SAMPLES)
     if not least <= seconds <= most:

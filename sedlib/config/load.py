@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from sedlib.config.overrides import Overrides
 from sedlib.config.settings import Config, Preset
 from sedlib.config.yaml_files import read_yaml, require_bounded
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_FAULTS = 20

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from sedlib.config.yaml_files import StrictLoader, read_yaml, require_bounded
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 CONFIG_OPTIONS, FILE_OPTIONS = ("--config", "-C"), ("--configfile", "--configfiles")
 

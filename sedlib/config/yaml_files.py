@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 MOST_VALUES = 100_000
 MOST_CHARACTERS = 3000

@@ -13,14 +13,14 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from sedlib.data.folders import find_files
 from sedlib.data.labels.cells import guard, to_field, unguard
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
+from sedlib.data.labels.names import clip_id
 from sedlib.data.labels.table import Start, Table, starts
-from sedlib.data.names import clip_id
 from sedlib.data.scores import Scores
-from sedlib.errors import InputError
-from sedlib.files import naming_a_full_disk
+from sedlib.util.errors import InputError
+from sedlib.util.files import naming_a_full_disk
+from sedlib.util.folders import find_files
 
 TIMES = ["onset", "offset"]
 

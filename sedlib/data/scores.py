@@ -8,8 +8,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from sedlib.errors import InputError
-from sedlib.files import atomic
+from sedlib.util.errors import InputError
+from sedlib.util.files import atomic
 
 FORMAT_VERSION = 1
 HELD_VALUES = 1 << 16  # of a stream, between two writes

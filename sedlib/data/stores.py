@@ -11,9 +11,9 @@ import numpy as np
 from sedlib.config.audio import AudioSettings
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.data.windows import cut
-from sedlib.errors import InputError
-from sedlib.files import atomic
-from sedlib.progress import track
+from sedlib.util.errors import InputError
+from sedlib.util.files import atomic
+from sedlib.util.progress import track
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 1 << 18

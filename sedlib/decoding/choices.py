@@ -10,9 +10,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
 from sedlib.config.section import Section
 from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
 from sedlib.decoding.sebb import sebb_filter, sebb_margin
-from sedlib.errors import InputError
-from sedlib.files import write_json
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
+from sedlib.util.errors import InputError
+from sedlib.util.files import write_json
 
 Mask = Literal["none", "hard", "soft"]
 """Scores are multiplied by nothing, by whether the class is tagged, or by its tag score."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sedlib.decoding.choices import OperatingPoint, Tuning
-from sedlib.errors import InputError
 from sedlib.metrics.curves import midway
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Timeline, Track
+from sedlib.util.errors import InputError
 
 MAX_POINTS = 16
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from sedlib.data.labels.repair import merge_events
 from sedlib.data.records import Clip, Labels
-from sedlib.data.repair import merge_events
 from sedlib.metrics.summary import summarise
 
 

@@ -18,12 +18,12 @@ from sedlib.decoding.false_alarms import operating_points
 from sedlib.decoding.filters import even_frames, odd_frames
 from sedlib.decoding.guard import THRESHOLDS, f1_at_thresholds, shrunk, winner
 from sedlib.decoding.transform import fit_knots
-from sedlib.errors import InputError
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
 from sedlib.metrics.psds import SCENARIOS
 from sedlib.metrics.tagging import best_tag_f1, count_tags, tag_curve
 from sedlib.metrics.timeline import Timeline, Track, true_timeline
+from sedlib.util.errors import InputError
 
 __all__ = ["CRITERIA", "Tuning", "tune"]
 

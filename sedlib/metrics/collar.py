@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from sedlib.errors import InputError
 from sedlib.metrics.changes import FALSE, HIT, Changes, border_steps, falling_order, nonzero_steps, run_steps
 from sedlib.metrics.timeline import Spans, Timeline, Track
+from sedlib.util.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import numpy as np
 
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
-from sedlib.errors import InputError
 from sedlib.metrics.bootstrap import Estimate, estimates, shortage
 from sedlib.metrics.changes import Changes, Rule
 from sedlib.metrics.collar import Collar
@@ -29,6 +28,7 @@ from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.segments import Segments
 from sedlib.metrics.tagging import Tagging, count_tags, tag_matrix
 from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
+from sedlib.util.errors import InputError
 
 RULES: Mapping[str, Rule] = {
     "collar": Collar(),

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from sedlib.data.folders import find_files
 from sedlib.data.labels import read_labels
-from sedlib.data.names import renamed, true_names
+from sedlib.data.labels.names import renamed, true_names
+from sedlib.data.labels.retiming import retimed
 from sedlib.data.records import Labels
-from sedlib.data.retiming import retimed
 from sedlib.data.score_tables import read_score_tables
 from sedlib.data.scores import Scores, load_scores
-from sedlib.errors import InputError
 from sedlib.metrics.evaluation import Output
+from sedlib.util.errors import InputError
+from sedlib.util.folders import find_files
 
 
 def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output:

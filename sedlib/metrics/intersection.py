@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from sedlib.errors import InputError
 from sedlib.metrics.changes import CROSS, FALSE, HIT, Changes, falling_order, nonzero_steps, run_steps
 from sedlib.metrics.timeline import Spans, Timeline, Track
+from sedlib.util.errors import InputError
 
 
 @dataclass(frozen=True)

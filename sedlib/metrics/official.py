@@ -9,11 +9,11 @@ import numpy as np
 
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
-from sedlib.errors import InputError
 from sedlib.metrics.points import FIFTY_THRESHOLDS
 from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.timeline import Timeline, class_names, tracks, true_timeline
-from sedlib.progress import say
+from sedlib.util.errors import InputError
+from sedlib.util.progress import say
 
 MOST_PAIRS, MOST_CLASSES = 3_000_000, 50
 """At each threshold, psds_eval pairs all detections and events of a clip, and loops over pairs of classes."""

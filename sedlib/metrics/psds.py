@@ -9,12 +9,12 @@ from numba import njit
 
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
-from sedlib.errors import InputError
 from sedlib.metrics.changes import CROSS, FALSE, Changes
 from sedlib.metrics.curves import ratio
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.points import Points
 from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
+from sedlib.util.errors import InputError
 
 
 class Roc(NamedTuple):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sedlib.errors import InputError
 from sedlib.metrics.changes import Changes
 from sedlib.metrics.timeline import Timeline, Track
+from sedlib.util.errors import InputError
 
 PER_CLIP = 2**40
 """A segment's number is its clip's times this, plus its place in the clip."""

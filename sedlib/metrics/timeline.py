@@ -9,8 +9,8 @@ import numpy as np
 
 from sedlib.data.records import Clip, Labels
 from sedlib.data.scores import Scores
-from sedlib.errors import InputError
 from sedlib.metrics.blocks import Blocks
+from sedlib.util.errors import InputError
 
 NO_LABELS = Clip()
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from torch import Tensor, nn
 
 from sedlib.config.systems import BaselineSizes
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.config.best import BiCrnnSizes
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Cnn2d, Dropout, NormReluPool, Output, linear_softmax
 from sedlib.models.network import Blueprint, Network

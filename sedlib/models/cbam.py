@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.config.systems import CbamSizes
-from sedlib.features import valid
 from sedlib.models.cnn14 import Stem
+from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Conv, NormReluPool, Output, halve, linear_softmax
 from sedlib.models.network import Blueprint, Network

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sedlib.config.systems import Cnn14Sizes
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
 from sedlib.models.network import Blueprint, Network
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from sedlib.data.windows import FULL_SCALE
-from sedlib.errors import InputError
-from sedlib.hardware import reduced_precision
 from sedlib.models.network import Blueprint, Network
+from sedlib.util.errors import InputError
+from sedlib.util.hardware import reduced_precision
 
 try:
     import transformers

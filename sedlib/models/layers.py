@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.kernels import cpu_conv, cpu_norm
-from sedlib.speed_ups import SpeedUp, uses
+from sedlib.util.speed_ups import SpeedUp, uses
 
 
 class NormReluPool(nn.Module):

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.models.kernels import cpu_gru, onnx_gru
-from sedlib.speed_ups import SpeedUp, drop, uses
+from sedlib.util.speed_ups import SpeedUp, drop, uses
 
 CACHED_VALUES = 200_000  # gate values in flight on a CPU, so that they stay in its cache
 

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sedlib.config.training import TagConditionedSizes
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Classifier, Cnn1d, Cnn2d
 from sedlib.models.network import Blueprint, EmbeddingShape, Network

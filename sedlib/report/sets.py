@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
-from sedlib.data.findings import Findings
+from sedlib.data.corpus.findings import Findings
 from sedlib.data.labels import read_durations, read_labels
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.data.scores import load_scores

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sedlib.config.training import CommonAugmentation, Recipe
-from sedlib.features import FrontEnd, valid
+from sedlib.models.front_end import FrontEnd, valid
 from sedlib.training.clips import STRONG, WEAK, Pool
 from sedlib.training.disturbances import Disturbances
 from sedlib.training.sampler import KindSampler, Sampler

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from sedlib.weights import Checkpoint
+from sedlib.models.weights import Checkpoint
 
 
 class Curves:

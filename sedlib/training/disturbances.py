@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from sedlib.config.training import CommonAugmentation
-from sedlib.features import FrontEnd, to_hertz
-from sedlib.levels import noise_floor
+from sedlib.models.front_end import FrontEnd, to_hertz
+from sedlib.models.levels import noise_floor
 
 PER_DECIBEL = math.log(10) / 10  # of ln(power)
 HISS_SLOPES = -0.5, 2.5  # its power falls with this power of the frequency: 0 is white, 2 brown

@@ -6,10 +6,10 @@ from functools import partial
 
 import torch
 
-from sedlib.progress import say
-from sedlib.speed_ups import SpeedUp, drop, in_use, uses, without
 from sedlib.training.graphs import Draw, Graphs, Update
 from sedlib.training.rehearsal import Rehearsal, compare, seed_device
+from sedlib.util.progress import say
+from sedlib.util.speed_ups import SpeedUp, drop, in_use, uses, without
 
 ARITHMETIC = SpeedUp.BFLOAT16, SpeedUp.PERSISTENT_GRU, SpeedUp.COMPILED_NORMS
 """The speed-ups that round in their own way, in the order in which they are added to the plain step."""

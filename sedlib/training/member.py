@@ -12,9 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from sedlib.config.section import Section
-from sedlib.errors import InputError
-from sedlib.hardware import reduced_precision
-from sedlib.speed_ups import SpeedUp, uses
+from sedlib.models.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
 from sedlib.training.augment import Augmenter
 from sedlib.training.curves import Curves
 from sedlib.training.fast_path import FastPath
@@ -25,7 +23,9 @@ from sedlib.training.rehearsal import Rehearsal
 from sedlib.training.spectral import SpectralAugmenter
 from sedlib.training.task import Task
 from sedlib.training.validation import Validation
-from sedlib.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
+from sedlib.util.errors import InputError
+from sedlib.util.hardware import reduced_precision
+from sedlib.util.speed_ups import SpeedUp, uses
 
 
 class Diverged(InputError, FloatingPointError):

@@ -9,8 +9,8 @@ from torch.optim.adam import adam
 
 from sedlib.config.best import SpectralRecipe
 from sedlib.config.training import Recipe
-from sedlib.hardware import reduced_precision
 from sedlib.models.layers import Output
+from sedlib.util.hardware import reduced_precision
 
 MOMENTUM = 0.95
 QUINTIC = 3.4445, -4.7750, 2.0315  # Jordan et al., "Muon", 2024

@@ -13,9 +13,7 @@ from torch import Tensor
 
 from sedlib.config.best import SpectralRecipe
 from sedlib.data.windows import window_length
-from sedlib.hardware import WrongNumbers
-from sedlib.progress import Progress, say
-from sedlib.speed_ups import SpeedUp, drop, uses
+from sedlib.models.weights import Signature
 from sedlib.training.augment import Augmenter
 from sedlib.training.clips import KINDS, FrameLabels, Pool, Rows, TrainingSet
 from sedlib.training.curves import Curves
@@ -24,7 +22,9 @@ from sedlib.training.sampler import KindSampler, Sampler
 from sedlib.training.spectral import SpectralAugmenter
 from sedlib.training.task import Task
 from sedlib.training.validation import HeldOut, Validation
-from sedlib.weights import Signature
+from sedlib.util.hardware import WrongNumbers
+from sedlib.util.progress import Progress, say
+from sedlib.util.speed_ups import SpeedUp, drop, uses
 
 CHECKPOINT_SECONDS = 60
 RESIDENT_SHARE = 0.3  # of a GPU's free memory, for each kind of store

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from sedlib.hardware import WrongNumbers
 from sedlib.training.optimiser import Optimiser
+from sedlib.util.hardware import WrongNumbers
 
 Changes = dict[str, Tensor]
 RATE = 1e-3  # a schedule's own rate may be too low to move the weights

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sedlib.config.best import SpectralAugmentation
-from sedlib.features import FrontEnd, valid
+from sedlib.models.front_end import FrontEnd, valid
 from sedlib.training.augment import BUCKETS, NOTHING, Batch, draw_masks, unmasked
 from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
 from sedlib.training.disturbances import PER_DECIBEL, Disturbances

@@ -8,7 +8,7 @@ from sedlib.config.section import Section
 from sedlib.config.training import Recipe
 from sedlib.data.windows import window_length
 from sedlib.models.network import Blueprint, EmbeddingShape
-from sedlib.weights import Signature
+from sedlib.models.weights import Signature
 
 
 class Task(Section):

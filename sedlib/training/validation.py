@@ -7,11 +7,11 @@ import torch
 
 from sedlib.data.records import Labels
 from sedlib.data.stores import Store
-from sedlib.features import FrontEnd, pad, valid
-from sedlib.hardware import BATCH_FRAMES, reduced_precision
 from sedlib.metrics.tagging import best_tag_f1
+from sedlib.models.front_end import FrontEnd, pad, valid
 from sedlib.models.network import Network
 from sedlib.training.clips import PRESENT, FrameLabels
+from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
 
 
 class HeldOut(NamedTuple):

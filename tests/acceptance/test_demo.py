@@ -16,7 +16,7 @@ from sedlib import Detector
 from sedlib.data.labels import read_labels, write_labels
 from sedlib.data.stores import Store
 from sedlib.decoding.decode import detect_events
-from sedlib.ensemble import read_windows
+from sedlib.inference.ensemble import read_windows
 from sedlib.metrics.summary import summarise
 
 pytestmark = pytest.mark.acceptance

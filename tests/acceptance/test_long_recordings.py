@@ -12,7 +12,7 @@ import soundfile
 from tone_detector import tone_detector
 
 from sedlib import Detector
-from sedlib.data.audio import read
+from sedlib.data.audio.reading import read
 from sedlib.data.labels import read_labels
 from sedlib.data.records import Clip
 from sedlib.metrics.summary import summarise

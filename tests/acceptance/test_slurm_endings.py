@@ -12,7 +12,7 @@ import pytest
 from projects import CLIPS, TINY, Project
 
 from sedlib.config.data import DemoSettings
-from sedlib.data.demo import write_demo
+from sedlib.data.synthesis.demo import write_demo
 
 pytestmark = [
     pytest.mark.acceptance,

@@ -10,8 +10,8 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sedlib.data.audio import AudioInfo, excerpt, find_audio, probe, read, stream, stream_array
-from sedlib.errors import InputError
+from sedlib.data.audio.reading import AudioInfo, excerpt, find_audio, probe, read, stream, stream_array
+from sedlib.util.errors import InputError
 
 RATE = 48_000
 FRAMES = 150_001  # more than two blocks, and no whole number of any codec's frames

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sedlib.config.data import DataSettings
-from sedlib.data import fingerprints
-from sedlib.data.check import check_audio, check_corpus, check_labels, training_classes
-from sedlib.data.fingerprints import audio_fingerprint, digests, labels_fingerprint, recording_digests
+from sedlib.data.corpus import fingerprints
+from sedlib.data.corpus.check import check_audio, check_corpus, check_labels, training_classes
+from sedlib.data.corpus.fingerprints import audio_fingerprint, digests, labels_fingerprint, recording_digests
+from sedlib.data.labels.repair import merge_events
 from sedlib.data.records import Event
-from sedlib.data.repair import merge_events
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

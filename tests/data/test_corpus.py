@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sedlib.config.data import DataSettings, SetSettings
-from sedlib.data import reading
-from sedlib.data.corpus import resolve_set, resolve_sets
+from sedlib.data.corpus import reading
+from sedlib.data.corpus.sets import resolve_set, resolve_sets
+from sedlib.data.corpus.split import hold_out
 from sedlib.data.records import Clip, Event
-from sedlib.data.split import hold_out
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 
 def held(tags, share=0.2):

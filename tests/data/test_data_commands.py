@@ -8,7 +8,7 @@ from data.trees import CAT, DOG, plant, read, strong
 
 from sedlib.cli import main
 from sedlib.config.load import load_config
-from sedlib.data.corpus import resolve_sets
+from sedlib.data.corpus.sets import resolve_sets
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_init_without_data_is_the_demo_and_never_overwrites(sedlib, tmp_path):
 @pytest.mark.parametrize(("gpus", "preset"), [("", "laptop"), ("0", "best")])
 def test_init_picks_the_preset(sedlib, tmp_path, monkeypatch, gpus, preset):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", gpus)
-    monkeypatch.setattr("sedlib.hardware.gpu_fault", lambda device: None)
+    monkeypatch.setattr("sedlib.util.hardware.gpu_fault", lambda device: None)
     plant_pair(tmp_path / "d")
     assert sedlib("init p --data d")[0] == 0
     written = yaml.safe_load((tmp_path / "p/config.yaml").read_text())

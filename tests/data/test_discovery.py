@@ -2,9 +2,9 @@ import pytest
 from data.trees import CAT, DOG, STRONG, WEAK, outline, plant, read, strong
 
 from sedlib.config.data import DataSettings
-from sedlib.data.corpus import read_sets, resolve_set, resolve_sets
-from sedlib.data.discovery import discover
-from sedlib.errors import InputError
+from sedlib.data.corpus.discovery import discover
+from sedlib.data.corpus.sets import read_sets, resolve_set, resolve_sets
+from sedlib.util.errors import InputError
 
 RAVEN = (
     "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tSpecies\n1\tSpectrogram 1\t1\t0.1\t0.5\towl\n"

@@ -3,8 +3,8 @@ import pytest
 import soundfile
 from scipy.signal import butter, sosfilt
 
-from sedlib.data.audio import read, stream_array
-from sedlib.data.downmix import downmix
+from sedlib.data.audio.downmix import downmix
+from sedlib.data.audio.reading import read, stream_array
 
 RATE = 16_000
 TIME = np.arange(5 * RATE + 123) / RATE

@@ -8,7 +8,7 @@ import pytest
 from sedlib.config.labels import LabelOptions
 from sedlib.data.labels import is_label_file, label_files_for, read_labels
 from sedlib.data.records import Clip, Event
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 OWL, FOX = Event(1.5, 2.25, "owl"), Event(3, 4, "red fox")
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"

@@ -9,7 +9,7 @@ import pytest
 from sedlib.config.labels import LabelOptions
 from sedlib.data.labels import collector, read_durations, read_labels
 from sedlib.data.records import Clip, Event
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 HEADER = "filename\tonset\toffset\tevent_label\n"
 STRONG = HEADER + "-a_1.000.wav\t0.5\t1.25\tDog\n-a_1.000.wav\t2\t3.125\tBlue jay\nb.wav\t\t\t\n"

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from sedlib.cli import app
 from sedlib.data.labels import FORMATS, format_labels, read_labels, write_labels
 from sedlib.data.records import Clip, Event
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 OWL, BAT = Event(1.5, 2.25, "owl"), Event(0.000125, 0.00175, "bat", 0.75)
 LABELS = {"a.wav": Clip((OWL,)), "quiet.wav": Clip(), "south/a.wav": Clip((BAT,))}

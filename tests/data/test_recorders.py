@@ -6,13 +6,13 @@ import pytest
 import soundfile
 from recorder_files import comment, guano, marker, triggered, write_wav
 
-from sedlib.data.audio import excerpt, probe, read
-from sedlib.data.folders import unreadable_in
+from sedlib.data.audio.reading import excerpt, probe, read
 from sedlib.data.labels import read_labels
+from sedlib.data.labels.retiming import retimed
 from sedlib.data.records import Clip, Event
-from sedlib.data.retiming import retimed
-from sedlib.detection.clock import recording_start
-from sedlib.errors import InputError
+from sedlib.outputs.clock import recording_start
+from sedlib.util.errors import InputError
+from sedlib.util.folders import unreadable_in
 
 RATE = 8000
 TRIGGER = "Recorded at 05:30:00 12/05/2024 (UTC-3:30) by AudioMoth 24F3. Amplitude threshold was 512."

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from sedlib.config.data import DataSettings, DemoSettings
-from sedlib.data.corpus import resolve_sets
-from sedlib.data.demo import demo_data, write_demo
+from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.labels import read_labels
-from sedlib.data.soundscapes import Mixer
+from sedlib.data.synthesis.demo import demo_data, write_demo
+from sedlib.data.synthesis.soundscapes import Mixer
 
 RATE = 1000
 

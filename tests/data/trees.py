@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 
 from sedlib.config.data import DataSettings
-from sedlib.data.corpus import read_sets
+from sedlib.data.corpus.sets import read_sets
 
 STRONG = "filename\tonset\toffset\tevent_label\n"
 WEAK = "filename\tevent_labels\n"

@@ -13,10 +13,10 @@ from sedlib.decoding.decode import detect_events, detect_tags, process, threshol
 from sedlib.decoding.false_alarms import thresholds_for_false_alarms
 from sedlib.decoding.pseudo_labels import pseudo_label
 from sedlib.decoding.tuning import Tuning, tune
-from sedlib.errors import InputError
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.fscores import f_scores
 from sedlib.metrics.summary import summarise
+from sedlib.util.errors import InputError
 
 METRICS = ["collar_f1", "psds1", "psds2"]
 PAPER = partial(Grid, csebb=False, guard=False)

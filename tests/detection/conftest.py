@@ -31,7 +31,7 @@ def sedlib(detector, tmp_path, monkeypatch, capsys):
     """Run a command in `tmp_path`, beside `model/detector.sed`. Returns its status, output and errors."""
     detector.save(tmp_path / "model/detector.sed")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sedlib.memory.tune_memory", lambda: None)
+    monkeypatch.setattr("sedlib.util.memory.tune_memory", lambda: None)
 
     def sedlib(line):
         monkeypatch.setattr(sys, "argv", ["sedlib", *line.split()])

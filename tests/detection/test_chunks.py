@@ -7,7 +7,7 @@ from sedlib.data.records import Event
 from sedlib.data.scores import Scores
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import detect_events, process
-from sedlib.detection.chunks import Frames, chunk_of, find_events, needed_views, process_chunks
+from sedlib.inference.chunks import Frames, chunk_of, find_events, needed_views, process_chunks
 
 CLASSES, HOP = ("c", "a", "b"), 0.02
 

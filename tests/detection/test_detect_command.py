@@ -8,8 +8,8 @@ from tone_detector import tone_detector
 
 from sedlib.data.labels import read_labels
 from sedlib.decoding.choices import Sebb
-from sedlib.detection import batch
-from sedlib.detector import Detector
+from sedlib.inference.detector import Detector
+from sedlib.outputs import batch
 
 
 @pytest.fixture(autouse=True)

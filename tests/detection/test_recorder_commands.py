@@ -11,9 +11,9 @@ from recorder_files import guano, triggered, write_wav
 from stand_ins import RATE, render
 
 from sedlib.config.data import DataSettings
-from sedlib.data.advice import advise
-from sedlib.data.check import check_audio, check_labels
-from sedlib.data.corpus import read_sets
+from sedlib.data.corpus.advice import advise
+from sedlib.data.corpus.check import check_audio, check_labels
+from sedlib.data.corpus.sets import read_sets
 from sedlib.data.records import Clip, Event
 
 SOUND = render(Clip((Event(1, 2, "low"),)), 6) / 2

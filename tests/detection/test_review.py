@@ -6,8 +6,8 @@ import pytest
 import soundfile
 from matplotlib.figure import Figure
 
-from sedlib.detection.clock import start_time
-from sedlib.detection.plot import plot_recording
+from sedlib.outputs.clock import start_time
+from sedlib.outputs.plot import plot_recording
 from sedlib.report.spectrogram import draw_spectrogram
 
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from sedlib.data.score_tables import read_score_tables
 from sedlib.data.scores import Scores
-from sedlib.detection.tables import ScoreFolder
+from sedlib.outputs.score_folder import ScoreFolder
 
 
 def test_a_class_named_like_a_formula_is_guarded_and_reads_back(tmp_path):

@@ -9,7 +9,6 @@ from metrics.cases import labels_of, random_case, scores_of
 
 from sedlib.data.records import Clip, Event
 from sedlib.decoding.decode import threshold
-from sedlib.errors import InputError
 from sedlib.metrics.changes import FALSE, HIT, Changes
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.evaluation import RULES, Evaluation, Output
@@ -19,6 +18,7 @@ from sedlib.metrics.mistakes import list_mistakes
 from sedlib.metrics.psds import PSDS1, PSDS2, Scenario, psd_roc
 from sedlib.metrics.summary import summarise
 from sedlib.metrics.tagging import best_tag_f1
+from sedlib.util.errors import InputError
 
 HOUR = {"a": 3600.0}
 

@@ -14,15 +14,15 @@ from typer.testing import CliRunner
 from sedlib.cli import app
 from sedlib.config.tuning import Grid
 from sedlib.data.labels import write_labels
-from sedlib.data.names import true_names
+from sedlib.data.labels.names import true_names
 from sedlib.data.score_tables import read_score_tables, write_score_tables
 from sedlib.data.scores import save_scores
 from sedlib.decoding.decode import detect_events, process, threshold
 from sedlib.decoding.tuning import tune
-from sedlib.errors import InputError
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.psds import Scenario, psd_roc
 from sedlib.metrics.summary import summarise
+from sedlib.util.errors import InputError
 
 TABLE = "onset\toffset\tdog\tcat\n0\t0.5\t0.25\t0.75\n0.5\t1\t0.5\t0\n"
 

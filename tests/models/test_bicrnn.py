@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.network import Blueprint
 
 FRAMES = torch.tensor([30, 17, 1])

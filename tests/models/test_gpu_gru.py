@@ -23,7 +23,7 @@ print(max(gpu_gru.relative_error(torch.device("cpu"), gpu_gru.SLICE, *shape) for
 # The interpreter cannot multiply in bfloat16, so all that a GPU keeps in it is rounded around each launch.
 ROUNDED = """
 import torch
-from sedlib.hardware import WrongNumbers
+from sedlib.util.hardware import WrongNumbers
 from sedlib.models.kernels import gpu_gru
 
 launch, relative_error, forwards = gpu_gru.launch, gpu_gru.relative_error, {}

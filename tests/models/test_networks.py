@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from sedlib.config.training import CrnnSizes, TagConditionedSizes
-from sedlib.features import valid
 from sedlib.models.fbcrnn import Fbcrnn
+from sedlib.models.front_end import valid
 from sedlib.models.layers import Conv, NormReluPool
 from sedlib.models.recurrent import BiGru
 from sedlib.models.tag_conditioned import TagConditioned

@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from sedlib.features import valid
 from sedlib.models.cbam import CbamT
 from sedlib.models.cnn14 import BandNorm
+from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Dropout, linear_softmax
 from sedlib.models.network import Blueprint, EmbeddingShape

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from sedlib.errors import InputError
 from sedlib.models.network import Blueprint
-from sedlib.pretrained.cnn14 import download, read_checkpoint
+from sedlib.models.pretrained.cnn14 import download, read_checkpoint
+from sedlib.util.errors import InputError
 
 CONTENT = b"weights" * 1000
 HASH = hashlib.sha256(CONTENT).hexdigest()

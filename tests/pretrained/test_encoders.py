@@ -9,12 +9,12 @@ import torch
 from tiny_encoders import write_encoder
 
 from sedlib.config.audio import AudioSettings
-from sedlib.errors import InputError
 from sedlib.models.encoder import regrid
 from sedlib.models.network import Blueprint
-from sedlib.pretrained import hub
-from sedlib.pretrained.encoders import fetch_encoder
-from sedlib.weights import load_weights, save_weights
+from sedlib.models.pretrained import hub
+from sedlib.models.pretrained.encoders import fetch_encoder
+from sedlib.models.weights import load_weights, save_weights
+from sedlib.util.errors import InputError
 
 FAMILIES = "ast", "whisper", "wav2vec2"
 SAMPLES = np.random.default_rng(0).integers(-20_000, 20_000, 96_000).astype(np.int16)

@@ -8,13 +8,13 @@ from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.data.windows import cut
-from sedlib.ensemble import Ensemble, read_windows
-from sedlib.pretrained.encoders import fetch_encoder
+from sedlib.inference.ensemble import Ensemble, read_windows
+from sedlib.models.pretrained.encoders import fetch_encoder
+from sedlib.models.weights import save_weights
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import Seat, train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import save_weights
 
 CLIPS = {"a": Clip((Event(0.2, 1, "high"),)), "b": Clip((Event(0.5, 1.5, "low"),))}
 SIZES = {"conv2d": [4], "pool": [4], "conv1d": [8], "gru": 4, "classifier": 4}

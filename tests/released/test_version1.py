@@ -15,7 +15,7 @@ from sedlib.data.scores import load_scores
 from sedlib.data.stores import Store
 from sedlib.decoding.choices import Tuning
 from sedlib.decoding.decode import detect_events
-from sedlib.ensemble import Ensemble
+from sedlib.inference.ensemble import Ensemble
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import build_members
 from sedlib.training.task import Task

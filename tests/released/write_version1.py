@@ -13,20 +13,20 @@ import numpy as np
 import soundfile
 import torch
 from projects import Project
+from sedlib.ensemble import Ensemble
+from sedlib.pipeline.plan import Plan
+from sedlib.pretrained.encoders import fetch_encoder
+from sedlib.weights import save_weights
 from tiny_encoders import write_encoder
 
 from sedlib import Detector
 from sedlib.config.load import load_config
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
-from sedlib.ensemble import Ensemble
-from sedlib.pipeline.plan import Plan
-from sedlib.pretrained.encoders import fetch_encoder
 from sedlib.training.clips import TrainingSet
 from sedlib.training.pack import build_members
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import save_weights
 
 SHORT = {"steps": 150, "validations": 2, "batch_size": 8}
 CRNN = {"conv2d": [4], "pool": [2], "conv1d": [12], "gru": 8, "classifier": 12}

@@ -12,7 +12,7 @@ import soundfile
 from safetensors.numpy import save_file
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
-from sedlib.data.findings import Findings
+from sedlib.data.corpus.findings import Findings
 from sedlib.data.labels import write_labels
 from sedlib.data.records import Clip, Event
 from sedlib.data.scores import Scores, save_scores

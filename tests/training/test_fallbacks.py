@@ -10,20 +10,20 @@ from stand_ins import SIGNATURE, audio_store, feature_store, render
 pytest.importorskip("triton")
 from fake_gpu import FakeGpu
 
-from sedlib import speed_ups
 from sedlib.config.audio import AudioSettings
 from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.errors import InputError
 from sedlib.models import layers
 from sedlib.models.kernels import cpu_conv, cpu_gru, cpu_norm, gpu_gru
-from sedlib.speed_ups import SpeedUp, without
+from sedlib.models.weights import MemberCard, load_weights
 from sedlib.training.clips import Rows, TrainingSet
 from sedlib.training.pack import Seat, build_members, train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import MemberCard, load_weights
+from sedlib.util import speed_ups
+from sedlib.util.errors import InputError
+from sedlib.util.speed_ups import SpeedUp, without
 
 CPU = torch.device("cpu")
 AUDIO = AudioSettings(sample_rate=1000, clip_seconds=0.24)
@@ -267,7 +267,7 @@ def test_detection_goes_on_when_the_persistent_kernel_fails_at_another_shape(gpu
 
 
 def test_without_speed_ups_the_cpu_runs_none_of_its_kernels_and_learns_the_same(train, monkeypatch):
-    monkeypatch.setattr("sedlib.hardware.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("sedlib.util.hardware.has_bfloat16", lambda device: True)
     monkeypatch.setenv(speed_ups.VARIABLE, "bfloat16")
     ((fast, _),) = train()
     monkeypatch.setenv(speed_ups.VARIABLE, "all")

@@ -13,6 +13,7 @@ from sedlib.config.method import Method
 from sedlib.config.systems import SPEC_AUGMENT, BaselineSettings
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
+from sedlib.models.weights import MemberCard, load_weights
 from sedlib.training.augment import Batch
 from sedlib.training.clips import STRONG, UNLABELLED, WEAK, TrainingSet
 from sedlib.training.member import Member
@@ -23,7 +24,6 @@ from sedlib.training.pack import Seat, train_pack
 from sedlib.training.sampler import KindSampler
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
-from sedlib.weights import MemberCard, load_weights
 
 SCORES, CLIP = [[0.8, 0.4], [0.3, 0.6], [0.9, 0.2]], [0.7, 0.5, 0.6]
 

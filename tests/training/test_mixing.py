@@ -11,7 +11,7 @@ from sedlib.config.systems import NO_AUGMENTATION
 from sedlib.config.training import Augmentation, Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
-from sedlib.features import FrontEnd
+from sedlib.models.front_end import FrontEnd
 from sedlib.training.augment import Augmenter, draw_mixup
 from sedlib.training.clips import PRESENT, STRONG, UNLABELLED, WEAK, FrameLabels, Pool, TrainingSet
 from sedlib.training.sampler import KindSampler

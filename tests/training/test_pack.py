@@ -9,13 +9,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.errors import InputError
+from sedlib.models.weights import MemberCard, load_weights
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import Seat, train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
-from sedlib.weights import MemberCard, load_weights
+from sedlib.util.errors import InputError
 
 CLIPS = {"a": Clip((Event(0.2, 1, "high"),)), "b": Clip((Event(0.5, 1.5, "low"),))}
 SIZES = {"conv2d": [4], "pool": [4], "conv1d": [8], "gru": 4, "classifier": 4, "heads": 2, "head_size": 2}

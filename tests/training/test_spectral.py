@@ -12,6 +12,7 @@ from sedlib.config.best import SpectralAugmentation, SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
+from sedlib.models.weights import MemberCard, load_weights
 from sedlib.report.training import discarded_trainings
 from sedlib.training.augment import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
@@ -21,7 +22,6 @@ from sedlib.training.pack import Seat, build_members, train_pack
 from sedlib.training.spectral import reverberate, warping
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
-from sedlib.weights import MemberCard, load_weights
 
 CLIPS = {"a": Clip((Event(0.2, 1, "high"),)), "b": Clip((Event(0.5, 0.9, "low"),))}
 SECONDS = {"a": 2, "b": 1.3}

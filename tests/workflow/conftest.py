@@ -4,7 +4,7 @@ import pytest
 from projects import CHECKOUT, CLIPS, TINY, Project
 
 from sedlib.config.data import DemoSettings
-from sedlib.data.demo import write_demo
+from sedlib.data.synthesis.demo import write_demo
 
 CODE = "sedlib", "rules", "workflow_scripts", "profiles", "envs"
 

@@ -6,8 +6,8 @@ from projects import CLIPS, SHORT_BEST, TINY, Project, trained_in
 
 from sedlib.config.load import PRESETS, load_config
 from sedlib.data.stores import Store
-from sedlib.ensemble import Ensemble
-from sedlib.pipeline.plan import Plan
+from sedlib.inference.ensemble import Ensemble
+from sedlib.recipes.plan import Plan
 
 
 def plan_of(preset, **settings):

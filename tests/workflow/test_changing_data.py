@@ -10,12 +10,12 @@ from projects import CHECKOUT, TINY, Project, jobs_in
 
 from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.config.load import load_config
-from sedlib.data.corpus import resolve_sets
+from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
-from sedlib.errors import InputError
-from sedlib.pipeline import snapshot
-from sedlib.pipeline.plan import Plan
+from sedlib.jobs import snapshot
+from sedlib.recipes.plan import Plan
+from sedlib.util.errors import InputError
 
 SETS = {
     "calls": {"audio": "calls", "labels": "calls.tsv"},

@@ -11,10 +11,11 @@ import pytest
 from data.trees import plant
 from projects import CHECKOUT, TINY
 
-from sedlib.pipeline import code, layout
+from sedlib.jobs import code
+from sedlib.recipes import layout
 
 PROFILED = """
-import cProfile, json, runpy, sys, sedlib.pipeline.job as job
+import cProfile, json, runpy, sys, sedlib.jobs.job as job
 profile, run = cProfile.Profile(), job.run
 job.run = lambda main: profile.runcall(run, main)
 sys.argv.pop(0)

@@ -165,7 +165,7 @@ CHANGES = {
     "a comment in the config": (edit("config.yaml", "preset", "# why\npreset"), set()),
     "5e-4 for 0.0005": (edit("config.yaml", "0.0005", "5e-4"), set()),
     "a comment in the code": (
-        edit("sedlib/features.py", '"""The one', '# why\n"""Our one', code=True),
+        edit("sedlib/models/front_end.py", '"""The one', '# why\n"""Our one', code=True),
         set(),
     ),
     "touched data": (touch_data, set()),

@@ -9,7 +9,7 @@ import pytest
 from projects import CHECKOUT, Project
 
 from sedlib.config.load import load_config
-from sedlib.pipeline.plan import Plan
+from sedlib.recipes.plan import Plan
 
 graph = runpy.run_path(str(CHECKOUT / "benchmarks/job_graph.py"))
 RULES = "train", "score", "tune", "pseudo_label", "evaluate"

@@ -8,7 +8,7 @@ import pytest
 from projects import CHECKOUT, Project
 
 from sedlib.cli.run import targets_first
-from sedlib.pipeline.devices import lease, visible_gpus
+from sedlib.jobs.devices import lease, visible_gpus
 
 
 def trainings(project, *arguments, **options):

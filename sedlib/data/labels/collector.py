@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sedlib.data.records import Clip, Event, Labels
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
     from sedlib.config.labels import LabelOptions

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sedlib.data.folders import is_audio_name
 from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_field
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.records import Labels
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
+from sedlib.util.folders import is_audio_name
 
 NAME = (
     *("filename", "file", "filepath", "path", "fname", "audiofile", "audiofilename", "audio", "audioid"),

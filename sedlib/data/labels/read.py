@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sedlib.data.folders import find_files
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults
 from sedlib.data.labels.dcase import read_unrecognised
 from sedlib.data.labels.recognise import Reader, find_reader
 from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
 from sedlib.data.records import Clip, Event, Labels
-from sedlib.errors import InputError
+from sedlib.util.errors import InputError
+from sedlib.util.folders import find_files
 
 if TYPE_CHECKING:
     from sedlib.config.labels import LabelOptions

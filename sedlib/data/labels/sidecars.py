@@ -7,8 +7,8 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
-from sedlib.data.folders import is_audio_name, suffix_of
 from sedlib.data.labels.recognise import is_label_file
+from sedlib.util.folders import is_audio_name, suffix_of
 
 LABEL_SUFFIXES = frozenset({".txt", ".tsv", ".csv", ".lab", ".textgrid", ".jams", ".svl"})
 CLOCK_TICK_SECONDS = 0.02

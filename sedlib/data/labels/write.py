@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sedlib.data.labels import audacity, dcase, raven
 from sedlib.data.records import Clip, Labels
-from sedlib.errors import InputError
-from sedlib.files import atomic
+from sedlib.util.errors import InputError
+from sedlib.util.files import atomic
 
 FORMATS = ("dcase", "raven", "audacity")
 DEFAULT_BAND = (0.0, 8000.0)

@@ -15,7 +15,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from sedlib.hardware import WrongNumbers
+from sedlib.util.hardware import WrongNumbers
 
 ROWS = 16  # clips to a recurrence
 SLICE = 32  # state values to a program

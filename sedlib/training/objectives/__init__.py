@@ -4,7 +4,7 @@ import importlib
 
 from torch import Tensor, nn
 
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.network import Network
 from sedlib.training.augment import Batch
 

@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.layers import whole_strides
 from sedlib.models.network import Network
 from sedlib.training.augment import Batch

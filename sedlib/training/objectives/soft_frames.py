@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sedlib.features import valid
+from sedlib.models.front_end import valid
 from sedlib.models.layers import linear_softmax, whole_strides
 from sedlib.models.network import Network
 from sedlib.training.augment import Batch

@@ -1,0 +1,1 @@
+"""Audio files as recorders write them. `reading` is the way in."""

@@ -1,0 +1,75 @@
+"""Content hashes, so that copying, touching or re-saving data reruns nothing."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.records import Labels
+from sedlib.util.files import write_text
+
+
+def digests(paths: Iterable[Path], cache: Path) -> dict[Path, str]:
+    """Hash the files' content. `cache` is a JSON file that remembers hashes by `stamp`."""
+    stamps = {path: stamp(path) for path in paths}
+    known = _load(cache)
+    if unknown := {key: path for path, key in stamps.items() if key not in known}:
+        with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", 8))) as pool:
+            known |= dict(zip(unknown, pool.map(_digest, unknown.values()), strict=True))
+        # Read again to keep what other jobs stored meanwhile. A lost entry only costs its hashing.
+        with suppress(OSError):  # such as a full disk
+            write_text(cache, json.dumps(_load(cache) | known))
+    return {path: known[key] for path, key in stamps.items()}
+
+
+def recording_digests(dataset: Dataset, cache: Path) -> dict[str, str | None]:
+    """By name. A recording that is gone, or a broken link, has none."""
+    content = digests(filter(Path.is_file, dataset.recordings.values()), cache)
+    return {name: content.get(path) for name, path in dataset.recordings.items()}
+
+
+def audio_fingerprint(dataset: Dataset, content: Mapping[str, str | None]) -> str:
+    """`content` holds its `recording_digests`."""
+    return fingerprint([sorted(content.items()), dataset.missing])
+
+
+def labels_fingerprint(dataset: Dataset) -> str:
+    """Faulty rows count too: they add no label, but must be reported."""
+    return fingerprint([dataset.kind, _sorted_labels(dataset.labels), len(dataset.faults)])
+
+
+def truth_fingerprint(dataset: Dataset) -> str:
+    return fingerprint([_sorted_labels(dataset.withheld), len(dataset.withheld_faults)])
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+def stamp(path: Path) -> str:
+    """Survives a move of the project. Any write moves the change time, which `cp -p` cannot set back."""
+    status = path.stat()
+    return f"{path.name}:{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def _sorted_labels(labels: Labels) -> list[tuple]:
+    return sorted(
+        (name, sorted((float(e.onset), float(e.offset), e.label) for e in clip.events), sorted(clip.untimed))
+        for name, clip in labels.items()
+    )
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def _load(cache: Path) -> dict[str, str]:
+    try:
+        return json.loads(cache.read_bytes())
+    except (OSError, ValueError):
+        return {}

@@ -1,0 +1,232 @@
+"""Reads declared sets: their recordings, and the labels of each."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from sedlib.config.data import DataSettings
+from sedlib.config.labels import LabelOptions
+from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.matching import (
+    BACKGROUND_FOLDERS,
+    UNLABELLED_FOLDERS,
+    Recordings,
+    data_files,
+    lies_in,
+)
+from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, merge_clips, read_labels
+from sedlib.data.labels.sidecars import audio_name_for
+from sedlib.data.records import Clip, Labels
+from sedlib.util.folders import AUDIO_SUFFIXES
+
+
+@dataclass
+class Listed:
+    """What a set's label files say."""
+
+    clips: dict[Path, Clip] = field(default_factory=dict)
+    spelling: dict[Path, str] = field(default_factory=dict)
+    sources: dict[Path, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    missing: dict[str, tuple[Path, ...]] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def label_options(data: DataSettings) -> LabelOptions:
+    names = data.label_options.audioset_names
+    return data.label_options.model_copy(update={"audioset_names": names and data.locate(names)})
+
+
+class SetReader:
+    """Reads each folder and label file at most once, and only when a set needs it."""
+
+    def __init__(self, data: DataSettings) -> None:
+        self.data, self.sets, self.options = data, data.sets, label_options(data)
+        self.folders = {name: data.locate(place.audio) for name, place in self.sets.items()}
+        self.sources = {
+            name: list(map(data.locate, place.label_sources)) for name, place in self.sets.items()
+        }
+        self.truths = {name: data.locate(place.truth) for name, place in self.sets.items() if place.truth}
+        self.excluded = {name: list(map(data.locate, place.exclude)) for name, place in self.sets.items()}
+        self.listing = cache(lambda folder: data_files(folder, AUDIO_SUFFIXES) if folder.is_dir() else [])
+        self.listed, self.clips = cache(self._listed), cache(self._clips)
+
+    def read(self, name: str) -> Dataset:
+        place, folder, listed, clips = (
+            self.sets[name],
+            self.folders[name],
+            self.listed(name),
+            self.clips(name),
+        )
+        has_one_table = len(self.sources[name]) == 1 and self.sources[name][0].is_file()
+        names = {path: "/".join(path.parts[len(folder.parts) :]) for path in clips}
+        recordings = {
+            file: path for path, file in (names | listed.spelling if has_one_table else names).items()
+        }
+        recordings = dict(sorted(recordings.items()))
+        sources = {file: tuple(listed.sources.get(path, ())) for file, path in recordings.items()}
+        truth = self._truth(name, recordings.values())
+        return Dataset(
+            name=name,
+            role=place.role,
+            kind=place.kind,
+            origin=place.origin,
+            folder=folder,
+            recordings=recordings,
+            labels={file: self._as_kind(name, clips[path]) for file, path in recordings.items()},
+            missing=tuple(sorted(listed.missing)),
+            faults=(*listed.faults, *self._absent_folders(name)),
+            truth=self.truths.get(name),
+            warnings=(*listed.warnings, *self._unused(name), *truth.faults, *truth.warnings),
+            sources=listed.missing | sources,
+            withheld={file: truth.clips[path] for file, path in recordings.items() if path in truth.clips},
+            withheld_faults=tuple(truth.faults),
+        )
+
+    def _truth(self, name: str, recordings: Collection[Path]) -> Listed:
+        """Read like labels. Nothing is known of a recording without a row."""
+        if not (source := self.truths.get(name)):
+            return Listed()
+        truth = self._match(name, [source], [name])
+        truth.faults += [
+            f"{source}: {', '.join(sorted(clip.untimed))} in {truth.spelling[path]} has no times"
+            for path, clip in truth.clips.items()
+            if clip.untimed
+        ]
+        unknown = [path for path in recordings if path not in truth.clips]
+        if len(unknown) == len(recordings) and not truth.faults:
+            truth.faults.append(f"{source}: names no recording of the set {name}")
+        elif unknown:
+            truth.warnings.append(
+                f"{source}: recordings without a row, whose pseudo labels are not scored: "
+                f"{len(unknown)}, such as {unknown[0].name}"
+            )
+        return truth
+
+    def _audio(self, name: str) -> list[Path]:
+        paths, excluded = self.listing(self.folders[name]), self.excluded[name]
+        return [path for path in paths if not lies_in(path, *excluded)] if excluded else paths
+
+    def _neighbours(self, name: str) -> list[str]:
+        """The other sets that may hold recordings from this set's folder."""
+        own = self.folders[name]
+        return [
+            other
+            for other, folder in self.folders.items()
+            if other != name and (lies_in(folder, own) or lies_in(own, folder))
+        ]
+
+    def _takes_the_rest(self, name: str) -> bool:
+        return self.sets[name].kind == "unlabelled" and not self.sources[name]
+
+    def _clips(self, name: str) -> dict[Path, Clip]:
+        """Label files come first, then the names of folders. An unlabelled set takes what is left."""
+        place, clips = self.sets[name], dict(self.listed(name).clips)
+        if self._takes_the_rest(name):
+            others = [
+                self.clips(other) for other in self._neighbours(name) if not self._takes_the_rest(other)
+            ]
+            taken = set[Path]().union(*others)
+            return {path: Clip() for path in self._audio(name) if path not in taken}
+        if place.class_folders or place.background:
+            taken = set(clips).union(*(self.listed(other).clips for other in self._neighbours(name)))
+            clips |= {path: clip for path, clip in self._labels_by_folder(name) if path not in taken}
+        return clips
+
+    def _labels_by_folder(self, name: str) -> Iterator[tuple[Path, Clip]]:
+        place, backgrounds = self.sets[name], self._backgrounds(name)
+        base = place.class_folders and self.data.locate(place.class_folders)
+        for path in self._audio(name):
+            folders = path.parts[len(base.parts) : -1] if base and lies_in(path, base) else ()
+            words = {folder.casefold() for folder in folders}
+            if folders and words.isdisjoint(UNLABELLED_FOLDERS | BACKGROUND_FOLDERS):
+                yield path, Clip(untimed=frozenset(() if lies_in(path, *backgrounds) else folders[:1]))
+            elif words.isdisjoint(UNLABELLED_FOLDERS) and (folders or lies_in(path, *backgrounds)):
+                yield path, Clip()
+
+    def _backgrounds(self, name: str) -> list[Path]:
+        background = self.sets[name].background
+        return [self.folders[name]] if background is True else list(map(self.data.locate, background or ()))
+
+    def _listed(self, name: str) -> Listed:
+        # Sets may share label files. A row for another set's recording is then not missing here.
+        sharing = [other for other, sources in self.sources.items() if set(sources) & set(self.sources[name])]
+        return self._match(name, self.sources[name], sharing)
+
+    def _match(self, name: str, sources: list[Path], sharing: list[str]) -> Listed:
+        listed, own = Listed(), set(self._audio(name))
+        recordings = Recordings(dict.fromkeys(path for other in sharing for path in self._audio(other)))
+        for file, labels in self._label_files(name, sources, recordings, listed):
+            seen: dict[Path, str] = {}
+            for spelling, clip in labels.items():
+                found = recordings.find(spelling, file)
+                if not found:
+                    listed.missing[spelling] = (file,)
+                elif len(found) > 1:
+                    listed.faults.append(f"{file}: {spelling} may be {found[0]} or {found[1]}")
+                elif seen.setdefault(path := found[0], spelling) != spelling:
+                    listed.faults.append(f"{file}: {seen[path]} and {spelling} both stand for {path}")
+                elif path in own:
+                    listed.clips[path] = (
+                        merge_clips(listed.clips[path], clip) if path in listed.clips else clip
+                    )
+                    listed.spelling[path] = spelling
+                    listed.sources[path].append(file)
+        return listed
+
+    def _label_files(
+        self, name: str, sources: list[Path], recordings: Recordings, listed: Listed
+    ) -> Iterator[tuple[Path, Labels]]:
+        everyones = [*chain(*self.sources.values()), *self.truths.values()]
+        for source in sources:
+            if source.is_file():
+                yield source, read_labels(source, faults=listed.faults, options=self.options)
+                continue
+            if not source.is_dir():
+                listed.faults.append(f"{source}: no such file or folder (the labels of the set {name})")
+                continue
+            skipped = [other for other in everyones + self.excluded[name] if source in other.parents]
+            for file in data_files(source, LABEL_SUFFIXES):
+                if not lies_in(file, *skipped):
+                    yield file, self._read_found(file, recordings, listed)
+
+    def _read_found(self, file: Path, recordings: Recordings, listed: Listed) -> Labels:
+        """A file in a folder of labels, which may also hold notes and other text."""
+        namesake = audio_name_for(file)
+        has_recording = bool(recordings.find(namesake, file))
+        if is_blank(file):
+            return {namesake: Clip()} if has_recording else {}
+        if is_label_file(file):
+            return read_labels(file, faults=listed.faults, options=self.options)
+        if has_recording:
+            listed.warnings.append(f"{file}: is named after a recording, but is in no label format; not read")
+        return {}
+
+    def _as_kind(self, name: str, clip: Clip) -> Clip:
+        kind = self.sets[name].kind
+        return clip if kind == "strong" else Clip(untimed=clip.tags) if kind == "weak" else Clip()
+
+    def _absent_folders(self, name: str) -> list[str]:
+        place = self.sets[name]
+        folders = [self.folders[name], *self._backgrounds(name), *self.excluded[name]]
+        folders += [self.data.locate(place.class_folders)] if place.class_folders else []
+        return [
+            f"{folder}: no such folder (set {name})"
+            for folder in dict.fromkeys(folders)
+            if not folder.is_dir()
+        ]
+
+    def _unused(self, name: str) -> list[str]:
+        unused = set(self._audio(name)).difference(self.clips(name))
+        for other in self._neighbours(name):
+            unused = unused and unused.difference(self.clips(other))
+        if not unused:
+            return []
+        return [f"{self.folders[name]}: unused for lack of labels: {len(unused)}, such as {min(unused).name}"]
+
+
+def is_blank(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size < 16 and not file.read_bytes().strip(b"\xef\xbb\xbf \t\r\n")

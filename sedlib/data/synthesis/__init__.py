@@ -1,0 +1,1 @@
+"""Labelled clips that are mixed from isolated sounds."""

@@ -1,1 +1,0 @@
-"""What surrounds a detector: recordings in, events, tables, plots and snippets out."""

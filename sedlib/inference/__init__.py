@@ -1,0 +1,1 @@
+"""Trained networks at work: ensembles, the detector, pseudo labels and the ONNX file."""

@@ -1,0 +1,226 @@
+"""Trained networks at work: from windows of features to averaged raw scores."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sedlib.config.section import Section
+from sedlib.data.scores import Scores
+from sedlib.data.stores import Store
+from sedlib.data.windows import Stitcher, Window, window_length
+from sedlib.decoding.choices import Tuning
+from sedlib.models.front_end import pad
+from sedlib.models.network import Blueprint, Network
+from sedlib.models.weights import MemberCard, Signature, load_weights
+from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
+from sedlib.util.progress import track
+
+
+class EnsembleCard(Section):
+    signature: Signature
+    members: tuple[Blueprint, ...]
+    taggers: tuple[Blueprint, ...] = ()
+    """Networks whose thresholded tags condition the members."""
+    tag_thresholds: dict[str, float] = {}
+    encoder: Blueprint | None = None
+    """The pretrained network whose embeddings the members take."""
+
+    @property
+    def networks(self) -> list[Blueprint]:
+        return [*self.members, *self.taggers, *([self.encoder] if self.encoder else [])]
+
+
+class Heard(NamedTuple):
+    """What the networks get of one window."""
+
+    features: np.ndarray
+    peak: float
+    embeddings: np.ndarray | None = None
+
+
+class Ensemble(nn.Module):
+    def __init__(self, card: EnsembleCard, weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.card, self.classes, self.front_end = card, card.signature.classes, card.signature.front_end()
+        with torch.device("meta"):
+            self.networks = nn.ModuleList(blueprint.build() for blueprint in card.networks)
+        self.networks.load_state_dict(weights, assign=True)
+        networks: Iterator[Any] = iter(self.networks)
+        self.members, self.taggers = (
+            list(islice(networks, len(part))) for part in (card.members, card.taggers)
+        )
+        self.eval().requires_grad_(False)
+
+    @classmethod
+    def of(
+        cls,
+        members: Sequence[Path],
+        taggers: Sequence[Path] = (),
+        tagger_tuning: Path | None = None,
+        encoder: Path | None = None,
+    ) -> "Ensemble":
+        """Join the files that training and tuning wrote. Stored embeddings need no `encoder`."""
+        cards, states = zip(
+            *(load_weights(path, "member", MemberCard) for path in [*members, *taggers]), strict=True
+        )
+        blueprints = tuple(card.blueprint for card in cards)
+        described, weights = load_weights(encoder, "encoder", Blueprint) if encoder else (None, {})
+        card = EnsembleCard(
+            signature=cards[0].signature,
+            members=blueprints[: len(members)],
+            taggers=blueprints[len(members) :],
+            tag_thresholds=Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else {},
+            encoder=described,
+        )
+        return cls(
+            card,
+            {
+                f"{i}.{name}": value
+                for i, state in enumerate([*states, weights])
+                for name, value in state.items()
+            },
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.front_end.bank.device
+
+    @property
+    def stride(self) -> int:
+        return self.members[0].stride
+
+    @property
+    def frame(self) -> int:
+        """Samples per frame of scores."""
+        return self.front_end.hop * self.stride
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.frame / self.front_end.rate
+
+    def score_audio(self, windows: Iterable[Window], views: Sequence[str]) -> Iterator[np.ndarray]:
+        """From each window's samples to its (views, classes, frames) scores."""
+        return self.score_windows(map(self.hear, windows), views)
+
+    def hear(self, window: Window) -> Heard:
+        encoder: Any = self.networks[-1] if self.card.encoder else None
+        features = self.front_end.extract(window.samples, window.peak)
+        return Heard(features, window.peak, encoder.extract(window.samples) if encoder else None)
+
+    def score_windows(
+        self,
+        windows: Iterable[Heard],
+        views: Sequence[str],
+        tags: Iterable[np.ndarray] | None = None,
+    ) -> Iterator[np.ndarray]:
+        """From each window to its (views, classes, frames) scores, in batches.
+
+        `tags`, if known, take the taggers' place.
+        """
+        size = max(
+            1, BATCH_FRAMES[self.device.type] * self.front_end.hop // window_length(self.card.signature.audio)
+        )
+        windows, tags = iter(windows), None if tags is None else iter(tags)
+        while batch := list(islice(windows, size)):
+            log_mel, frames = pad((one.features for one in batch), self.device)
+            given = [one.embeddings for one in batch if one.embeddings is not None]
+            known = (
+                None if tags is None else torch.tensor(np.array(list(islice(tags, size))), device=self.device)
+            )
+            scores = (
+                self(log_mel, frames, views, known, pad(given, self.device)[0] if given else None)
+                .cpu()
+                .numpy()
+            )
+            for (features, peak, _), window in zip(batch, scores, strict=True):
+                yield window[..., : -(-len(features) // self.stride)] * (
+                    not self.front_end.is_blank(features, peak)
+                )
+
+    @torch.inference_mode()
+    def forward(
+        self,
+        log_mel: Tensor,
+        frames: Tensor,
+        views: Sequence[str],
+        tags: Tensor | None = None,
+        embeddings: Tensor | None = None,
+    ) -> Tensor:
+        """(clips, views, classes, frames)."""
+        features, scores = self.front_end.normalise(log_mel, frames), {}
+        with reduced_precision(self.device):
+            if self.taggers and tags is None:
+                scores = average(self.taggers, features, frames, None, ["tags"])
+                tags = scores["tags"][:, 0] > features.new_tensor(
+                    [self.card.tag_thresholds[c] for c in self.classes]
+                )
+            elif self.taggers and tags is not None:
+                scores = {"tags": tags[:, None].float()}
+            scores |= average(
+                self.members,
+                features,
+                frames,
+                tags,
+                [view for view in views if view not in scores],
+                embeddings,
+            )
+        length = -(-features.shape[1] // self.stride)
+        return torch.stack([scores[view].expand(-1, length, -1).mT for view in views], 1)
+
+    def stream_store(
+        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+    ) -> Iterator[np.ndarray]:
+        """The raw scores of whole recordings, one after another, in (views, classes, frames) pieces."""
+        index = store.index
+        windows = self.score_windows(read_windows(store, embeddings), views)
+        for _, numbers in groupby(range(len(index)), index.recording.__getitem__):
+            stitcher = Stitcher(self.frame)
+            for number in numbers:
+                yield stitcher.add(index.start[number], index.length[number], next(windows))
+            yield stitcher.take()
+
+    def frames_of(self, store: Store) -> Scores:
+        """The clips, classes and frames that `stream_store` fills, without values."""
+        ends = dict(zip(store.index.recording, store.index.start + store.index.length, strict=True))
+        clips = {store.index.recordings[i]: np.empty((0, -(-end // self.frame))) for i, end in ends.items()}
+        return Scores.on_grid(self.classes, clips, self.frame_seconds, store.index.durations)
+
+    def score_store(
+        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+    ) -> dict[str, Scores]:
+        """All of `stream_store` in memory."""
+        values = np.concatenate(list(self.stream_store(store, views, embeddings)), -1)
+        return dict(zip(views, map(self.frames_of(store).with_values, values), strict=True))
+
+    def as_scores(
+        self, clips: Mapping[str, np.ndarray], views: Sequence[str], durations: Mapping[str, float]
+    ) -> dict[str, Scores]:
+        """Each clip's (views, classes, frames) array as one `Scores` a view."""
+        first = Scores.on_grid(
+            self.classes, {name: x[0] for name, x in clips.items()}, self.frame_seconds, durations
+        )
+        return {
+            view: first.with_values(np.hstack([x[i] for x in clips.values()])) for i, view in enumerate(views)
+        }
+
+
+def read_windows(store: Store, embeddings: Store | None = None) -> Iterator[Heard]:
+    for window in track(range(len(store.index)), f"{store.file.filename}: scored windows"):
+        yield Heard(store[window], store.index.peak[window], embeddings[window] if embeddings else None)
+
+
+def average(
+    networks: Sequence[Network],
+    features: Tensor,
+    frames: Tensor,
+    tags: Tensor | None,
+    views: Collection[str],
+    embeddings: Tensor | None = None,
+) -> dict[str, Tensor]:
+    scores = [network.predict(features, frames, tags, views, embeddings) for network in networks if views]
+    return {view: torch.stack([member[view] for member in scores]).mean(0) for view in views}

@@ -1,0 +1,46 @@
+"""An ensemble's pseudo labels for a whole set, window by window."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from sedlib.data.records import Labels
+from sedlib.data.stores import Store
+from sedlib.decoding.choices import Tuning
+from sedlib.decoding.pseudo_labels import pseudo_label
+from sedlib.inference.ensemble import Ensemble, read_windows
+
+WINDOWS_AT_ONCE = 256
+Criterion = Literal["tags", "boundaries", "frame_f1"]
+
+
+def label_store(
+    ensemble: Ensemble,
+    tuning: Tuning,
+    criterion: Criterion,
+    store: Store,
+    weak: Labels | None,
+    embeddings: Store | None = None,
+) -> Labels:
+    """Each window is a clip of its own. With `weak` labels it keeps its recording's tags."""
+    index, views = store.index, sorted(tuning.views(criterion))
+    known = {name: clip.tags for name, clip in index.cut_labels(weak).items()} if weak else None
+    tags = (np.array([name in one for name in ensemble.classes]) for one in known.values()) if known else None
+    scored = zip(
+        index.names, ensemble.score_windows(read_windows(store, embeddings), views, tags), strict=True
+    )
+    durations = dict(zip(index.names, index.length / index.rate, strict=True))
+    labels: Labels = {}
+    while chunk := dict(islice(scored, WINDOWS_AT_ONCE)):
+        labels |= pseudo_label(ensemble.as_scores(chunk, views, durations), tuning, criterion, known)
+    return labels
+
+
+def soft_labels(ensemble: Ensemble, store: Store, embeddings: Store | None = None) -> Iterator[np.ndarray]:
+    """Each window's (frames, classes) probabilities on the features' grid, with their odds cubed."""
+    scored = ensemble.score_windows(read_windows(store, embeddings), ["frames"])
+    for (scores,), frames in zip(scored, np.diff(store.offsets), strict=True):
+        sharp = scores**3 / (scores**3 + (1 - scores) ** 3)
+        yield sharp.T.repeat(ensemble.stride, 0)[:frames].astype(np.float16)

@@ -1,0 +1,1 @@
+"""Running under Snakemake, without importing it: calls, code hashes, caches, devices and recovery."""

@@ -1,1 +1,0 @@
-"""What the Snakemake workflow knows and does, without Snakemake: the plan, its files and its jobs."""

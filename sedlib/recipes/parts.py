@@ -1,0 +1,130 @@
+"""What a plan is made of: stages, which train networks, and systems, which put them to work."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sedlib.config.best import SpectralRecipe
+from sedlib.config.data import Kind, Origin, Role
+from sedlib.config.method import Method
+from sedlib.config.tuning import Grid
+from sedlib.recipes import layout
+
+
+@dataclass(frozen=True)
+class SetInfo:
+    name: str
+    role: Role
+    kind: Kind
+    origin: Origin
+
+    @property
+    def group(self) -> str:
+        return "synthetic" if (self.kind, self.origin) == ("strong", "synthetic") else self.kind
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    method: Method
+    members: tuple[str, ...]
+    """Each is a number, or the name of a variant of the architecture."""
+    labels: dict[str, str]
+    """The table of true or pseudo labels of each training set."""
+    selects_on: str
+    front_end: str = "default"
+    abreast: int = 1
+    """How many stages, this one included, can train at the same time."""
+    pretrained: tuple[str, ...] = ()
+    """The weights to start from. The members take them in turn."""
+    teacher: str | None = None
+    """The system whose probabilities stand in for the labels that are unknown."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(layout.member(self.name, member) for member in self.members)
+
+    @property
+    def spectral(self) -> bool:
+        return isinstance(self.method.recipe, SpectralRecipe)
+
+    @property
+    def length(self) -> str:
+        return f"{'up to ' * self.spectral}{self.method.recipe.steps:,} steps"
+
+    def windows(self, name: str) -> str:
+        """The store from which it trains on a set."""
+        return layout.features(self.front_end, name) if self.spectral else layout.of_set(name, "audio.h5")
+
+    @property
+    def taught(self) -> list[str]:
+        """The teacher's stores of the sets without event times."""
+        names = (name for name, share in sorted(self.method.shares.items()) if share.kind != "strong")
+        return [layout.soft_labels(self.teacher, name) for name in names] if self.teacher else []
+
+    @property
+    def is_taught(self) -> bool:
+        return bool(self.taught) or any(
+            table != layout.true_labels(name) for name, table in self.labels.items()
+        )
+
+    def packs(self, gpus: int, size: int | None = None) -> list[tuple[str, ...]]:
+        """One member a job on CPUs; else few enough that every GPU has work, and at most four."""
+        size = size or (min(4, -(-len(self.members) * self.abreast // gpus)) if gpus else 1)
+        return [self.members[first : first + size] for first in range(0, len(self.members), size)]
+
+
+@dataclass(frozen=True)
+class System:
+    """An ensemble with its tuning. Its name is its folder under results/."""
+
+    name: str
+    members: tuple[str, ...]
+    """Weight files."""
+    views: tuple[str, ...]
+    criteria: tuple[str, ...]
+    grid: Grid
+    tunes_on: str
+    tagger: "System | None" = None
+    front_end: str = "default"
+    rounds: tuple[str, ...] = field(default=())
+    """The systems of the training rounds that led to this one, in order."""
+    notes: tuple[str, ...] = ()
+    """What a reader of its scores should know, such as which sets stood in for others."""
+    embedded: bool = False
+    """Whether its members take the pretrained encoder's embeddings."""
+    fixed_median: float | None = None
+    """Seconds. With it nothing is tuned."""
+    scores_of: str | None = None
+    """Another system whose raw scores it shares."""
+
+    def raw_scores(self, name: str) -> str:
+        return layout.of_system(self.scores_of or self.name, f"{name}/raw.h5")
+
+    @property
+    def searched(self) -> dict:
+        """The part of the grid that tuning reads. Contexts reach it as views."""
+        if self.fixed_median is not None or not self.criteria:
+            return {}
+        if self.views == ("tags",):
+            return {"guard": self.grid.guard}
+        if self.criteria == ("boundaries",):
+            return {key: value for key, value in self.grid if key.startswith("boundary_")}
+        unread = {"context_seconds"} if "frames" in self.views else {"context_seconds", "long_median_seconds"}
+        return self.grid.model_dump(include=set(Grid.model_fields) - unread)
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """A system that writes pseudo labels for some training sets."""
+
+    system: System
+    criterion: str
+    sets: tuple[str, ...]
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {name: layout.of_system(self.system.name, f"{name}.tsv") for name in self.sets}
+
+
+def files_of(stages: Iterable[Stage]) -> tuple[str, ...]:
+    return tuple(file for stage in stages for file in stage.files)
