@@ -22,13 +22,13 @@ from sedlib.config.settings import Config
 from sedlib.data.windows import Stitcher, Window, cut
 from sedlib.decoding.choices import Choice, Median, Tuning
 from sedlib.inference.chunks import find_events, process_chunks
-from sedlib.inference.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.scoring import score_recordings
 from sedlib.models.fbcrnn import Fbcrnn
 from sedlib.models.front_end import Statistics
-from sedlib.models.network import Blueprint
-from sedlib.models.weights import Signature
-from sedlib.recipes.ebbers2021 import context_views
+from sedlib.models.network import NetworkSpec
+from sedlib.models.weights import DataSpec
+from sedlib.recipes.ebbers2021 import context_score_types
 from sedlib.util.hardware import reduced_precision
 from sedlib.util.memory import tune_memory
 
@@ -40,20 +40,20 @@ def ensemble_of(members: list[tuple[str, str | None, Section]], taggers: int = 0
     """With random weights. Every class is tagged, so that no rounding can flip a tag."""
     shape = {"bands": 128, "classes": len(CLASSES), "hop_seconds": 0.02}
     statistics = Statistics(mean=(2.0,) * 128, std=(2.0,) * 128, quiet_peak=0)
-    card = EnsembleCard(
-        signature=Signature(
+    metadata = EnsembleMetadata(
+        data_spec=DataSpec(
             classes=CLASSES, audio=PAPER.audio, features=PAPER.features, statistics=statistics
         ),
         members=[
-            Blueprint(architecture=architecture, variant=variant, sizes=sizes.model_dump(), **shape)
+            NetworkSpec(architecture=architecture, variant=variant, sizes=sizes.model_dump(), **shape)
             for architecture, variant, sizes in members
         ],
-        taggers=[Blueprint(architecture="fbcrnn", sizes=PAPER.fbcrnn.network.model_dump(), **shape)]
+        taggers=[NetworkSpec(architecture="fbcrnn", sizes=PAPER.fbcrnn.network.model_dump(), **shape)]
         * taggers,
         tag_thresholds=dict.fromkeys(CLASSES, -1),
     )
-    weights = torch.nn.ModuleList(blueprint.build() for blueprint in card.networks).state_dict()
-    return Ensemble(card, weights).to(DEVICE)
+    weights = torch.nn.ModuleList(network_spec.build() for network_spec in metadata.networks).state_dict()
+    return Ensemble(metadata, weights).to(DEVICE)
 
 
 def compare(name: str, ours: Callable[[], Tensor], theirs: Callable[[], Tensor]) -> tuple[float, float]:
@@ -66,12 +66,16 @@ def compare(name: str, ours: Callable[[], Tensor], theirs: Callable[[], Tensor])
 
 def windowed(network: Fbcrnn) -> tuple[float, float]:
     """Five contexts. The baseline runs each window of each context from the CNN's output, as one batch."""
-    clips, views, stock = 32 if DEVICE.type == "cuda" else 1, context_views(PAPER.tuning)[1:], plain(network)
+    clips, score_types, stock = (
+        32 if DEVICE.type == "cuda" else 1,
+        context_score_types(PAPER.tuning)[1:],
+        plain(network),
+    )
     features, frames = torch.randn(clips, 500, 128, device=DEVICE), torch.full((clips,), 500, device=DEVICE)
 
     def ours() -> Tensor:
         with reduced_precision(DEVICE):
-            return torch.stack(list(network.predict(features, frames, None, views).values()))
+            return torch.stack(list(network.predict(features, frames, None, score_types).values()))
 
     def one(encoded: Tensor, length: int) -> Tensor:
         windows = F.pad(encoded, (0, 0, length // 2, length // 2)).unfold(0, length, 1).mT
@@ -80,16 +84,16 @@ def windowed(network: Fbcrnn) -> tuple[float, float]:
         return (both[0].sigmoid() + both[1].sigmoid())[0] / 2
 
     def theirs() -> Tensor:
-        encoded, lengths = stock.encode(features, frames), map(network.context_frames, views)
+        encoded, lengths = stock.encode(features, frames), map(network.context_frames, score_types)
         return torch.stack([torch.stack([one(clip, length) for clip in encoded]) for length in lengths])
 
-    network.predict(features[:, :20], frames.clamp(max=20), None, views)  # loads the kernels
+    network.predict(features[:, :20], frames.clamp(max=20), None, score_types)  # loads the kernels
     return compare("windowed detection", ours, theirs)
 
 
 def detect(ensemble: Ensemble, audio: list[np.ndarray]) -> Tensor:
     """From samples to events, as `Detector` does it. Returns the raw frame scores."""
-    choice = Choice(view="frames", filter=Median(seconds=0.42), mask="hard", threshold=0.6)
+    choice = Choice(score_type="frames", filter=Median(seconds=0.42), mask="hard", threshold=0.6)
     tuning = Tuning(
         hop_seconds=ensemble.frame_seconds,
         tag_thresholds=dict.fromkeys(CLASSES, 0),

@@ -78,7 +78,7 @@ def main(rehearsal: bool) -> int:
         )
     if rehearsal:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-        device, abreast, limits = "the CPU", 1, (1200, 1800)
+        device, concurrent, limits = "the CPU", 1, (1200, 1800)
         cases = ["demo:fbcrnn0/0", "demo:baseline/0"]
         benchmarks = {"training": cases, "detection": ["0.17"], "projection": ["demo"]}
     else:
@@ -86,7 +86,7 @@ def main(rehearsal: bool) -> int:
         from training import CASES
 
         card, cases, limits = torch.cuda.get_device_properties(0), CASES["cuda"], (240, 560)
-        device, abreast = card.name, max(1, int(card.total_memory // GPU_BYTES_A_CHECK))
+        device, concurrent = card.name, max(1, int(card.total_memory // GPU_BYTES_A_CHECK))
         benchmarks = {"training": [], "detection": ["20"], "projection": []}
 
     LOGS.mkdir(parents=True, exist_ok=True)
@@ -100,7 +100,7 @@ def main(rehearsal: bool) -> int:
     ]
     checks = [name for name, what in needs.items() if not what] + cases
     checks += ["kernel", "no_compiler", "failed_capture", "crash"]
-    with ThreadPoolExecutor(abreast) as pool:
+    with ThreadPoolExecutor(concurrent) as pool:
         outcomes += pool.map(
             lambda one: run(f"check {one}", ["gpu_checks.py", one], start + limits[0]), checks
         )

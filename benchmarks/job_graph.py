@@ -33,7 +33,7 @@ def jobs_of(plan: Plan, gpus: int) -> list[Job]:
         for member, file in zip(stage.members, stage.files, strict=True)
         if member in pack
     }
-    taught = {
+    soft_labels = {
         table: (labeller.system, name)
         for labeller in plan.labellers.values()
         for name, table in labeller.tables.items()
@@ -49,7 +49,7 @@ def jobs_of(plan: Plan, gpus: int) -> list[Job]:
 
     def train(stage: Stage, pack: tuple[str, ...]) -> Job:
         sets = [prepare(name) for name in [*(one.name for one in plan.with_role("train")), stage.selects_on]]
-        tables = [taught[table] for table in stage.labels.values() if table in taught]
+        tables = [soft_labels[table] for table in stage.labels.values() if table in soft_labels]
         return add(lambda: sets + [label(*one) for one in tables], "train", stage.name, pack=pack)
 
     def networks(system: System) -> list[Job]:

@@ -25,15 +25,15 @@ from sedlib.data.windows import window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.decoding.decode import detect_events, process
 from sedlib.decoding.tuning import tune
-from sedlib.inference.ensemble import Ensemble, EnsembleCard, read_windows
+from sedlib.inference.ensemble import Ensemble, EnsembleMetadata, read_windows
 from sedlib.inference.labelling import label_store
 from sedlib.metrics.summary import summarise
 from sedlib.models.front_end import Statistics
-from sedlib.models.network import Blueprint
-from sedlib.models.weights import Signature
+from sedlib.models.network import NetworkSpec
+from sedlib.models.weights import DataSpec
 from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.plan import Plan
-from sedlib.training.clips import FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
 from sedlib.training.pack import build_members
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
@@ -58,17 +58,17 @@ class Measured:
         self.plan = Plan(load_config(PRESETS / f"{preset}.yaml", {"preset": preset}))
         audio, features = self.plan.config.audio, self.plan.config.features
         statistics = Statistics(mean=(2.0,) * features.bands, std=(2.0,) * features.bands, quiet_peak=0)
-        self.signature = Signature(classes=CLASSES, audio=audio, features=features, statistics=statistics)
+        self.data_spec = DataSpec(classes=CLASSES, audio=audio, features=features, statistics=statistics)
         if not (folder / "audio.h5").exists():
             noise = partial(np.random.default_rng(0).standard_normal, window_length(audio), np.float32)
             write_audio(folder / "audio.h5", {name: [noise()] for name in LABELS}, audio)
             store = Store(folder / "audio.h5")
             write_features(
-                folder / "features.h5", map(self.signature.front_end().extract, store), store.index
+                folder / "features.h5", map(self.data_spec.front_end().extract, store), store.index
             )
         self.audio, self.features = Store(folder / "audio.h5"), Store(folder / "features.h5")
         self.known: dict[object, dict] = {}
-        self.start_up, self.view = cache(self.start_up), cache(self.view)
+        self.start_up, self.score_type = cache(self.start_up), cache(self.score_type)
 
     def parts(self, job: Job) -> dict[str, float]:
         """Seconds by kind of work."""
@@ -111,9 +111,9 @@ class Measured:
         command = [sys.executable, __file__, str(time.time()), self.preset, str(self.folder), *job]
         return json.loads(subprocess.check_output(command).splitlines()[-1])
 
-    def blueprints(self, system: System | None) -> list[Blueprint]:
+    def network_specs(self, system: System | None) -> list[NetworkSpec]:
         return [
-            task_of(stage.name, member, 0, stage.method, self.signature).blueprint
+            task_of(stage.name, member, 0, stage.method, self.data_spec).network_spec
             for stage in self.plan.stages.values()
             for member, file in zip(stage.members, stage.files, strict=True)
             if system and file in system.members
@@ -122,17 +122,17 @@ class Measured:
     def inference(self, job: Job, system: System) -> float:
         """Seconds a clip, reading and decoding included. The weights are random."""
         weak = LABELS if job.rule == "pseudo_label" and self.plan.sets[job.set].kind == "weak" else None
-        key = job.rule, len(system.members), system.views, bool(weak)
+        key = job.rule, len(system.members), system.score_types, bool(weak)
         if key not in self.known:
-            card = EnsembleCard(
-                signature=self.signature,
-                members=self.blueprints(system),
-                taggers=self.blueprints(system.tagger),
+            metadata = EnsembleMetadata(
+                data_spec=self.data_spec,
+                members=self.network_specs(system),
+                taggers=self.network_specs(system.tagger),
                 tag_thresholds=dict.fromkeys(CLASSES, 0.5),
             )
-            weights = torch.nn.ModuleList(one.build() for one in card.networks).state_dict()
-            ensemble = Ensemble(card, weights).to(DEVICE)
-            work = partial(ensemble.score_store, self.features, system.views)
+            weights = torch.nn.ModuleList(one.build() for one in metadata.networks).state_dict()
+            ensemble = Ensemble(metadata, weights).to(DEVICE)
+            work = partial(ensemble.score_store, self.features, system.score_types)
             if job.rule == "pseudo_label":
                 tuning, criterion = self.tuned(system)["tuning"], self.plan.labellers[system.name].criterion
                 work = partial(label_store, ensemble, tuning, criterion, self.features, weak)
@@ -140,25 +140,30 @@ class Measured:
         return self.known[key]["seconds"]
 
     def view(self, name: str) -> Scores:
-        scores = make_scores(TRUTH, hop=self.signature.features.hop_seconds, seed=sum(name.encode()))
+        scores = make_scores(TRUTH, hop=self.data_spec.features.hop_seconds, seed=sum(name.encode()))
         values = scores.clip_maxima().repeat(np.diff(scores.starts), 1) if name == "tags" else scores.values
         return scores.with_values(values.astype(np.float32))
 
     def tuned(self, system: System) -> dict:
-        if (key := (system.views, system.criteria)) not in self.known:
-            views, found = {name: self.view(name) for name in system.views}, list[Tuning]()
-            tune(views, dict(list(TRUTH.items())[:3]), system.grid, system.criteria)  # loads the kernels
-            work = seconds(lambda: found.append(tune(views, TRUTH, system.grid, system.criteria)))
+        if (key := (system.score_types, system.criteria)) not in self.known:
+            score_types, found = {name: self.view(name) for name in system.score_types}, list[Tuning]()
+            tune(
+                score_types, dict(list(TRUTH.items())[:3]), system.grid, system.criteria
+            )  # loads the kernels
+            work = seconds(lambda: found.append(tune(score_types, TRUTH, system.grid, system.criteria)))
             self.known[key] = {"tuning": found[0], "seconds": work}
         return self.known[key]
 
     def evaluation(self, system: System) -> float:
         """It overstates, as the bootstrap's fixed costs are multiplied out too."""
         if "evaluate" not in self.known:
-            views, tuning = {name: self.view(name) for name in system.views}, self.tuned(system)["tuning"]
-            scores = {name: process(views, tuning, name) for name in ("psds1", "psds2")}
-            events = detect_events(views, tuning)
-            work = partial(summarise, TRUTH, views["tags"].durations, events=events, **scores)
+            score_types, tuning = (
+                {name: self.view(name) for name in system.score_types},
+                self.tuned(system)["tuning"],
+            )
+            scores = {name: process(score_types, tuning, name) for name in ("psds1", "psds2")}
+            events = detect_events(score_types, tuning)
+            work = partial(summarise, TRUTH, score_types["tags"].durations, events=events, **scores)
             work()
             self.known["evaluate"] = {"seconds": seconds(lambda: work(intervals=True))}
         return self.known["evaluate"]["seconds"]
@@ -190,25 +195,29 @@ class Assumed(Measured):
         return {"start": self.TRAINING_START_SECONDS, "load": 0, "step": step, "validation": validation}
 
     def inference(self, job: Job, system: System) -> float:
-        passes = self.CONTEXT_PASSES if any(view.startswith("context") for view in system.views) else 1
-        return self.forward * (passes * len(system.members) + len(self.blueprints(system.tagger)))
+        passes = (
+            self.CONTEXT_PASSES
+            if any(score_type.startswith("context") for score_type in system.score_types)
+            else 1
+        )
+        return self.forward * (passes * len(system.members) + len(self.network_specs(system.tagger)))
 
 
 def train_briefly(sample: Measured, stage: Stage, pack: list[str]) -> dict[str, float]:
     """The seconds of a step of the whole pack, and of loading and validating one clip."""
-    signature, front_end = sample.signature, sample.signature.front_end()
+    data_spec, front_end = sample.data_spec, sample.data_spec.front_end()
     sets = [TrainingSet(sample.audio, LABELS, **share.model_dump()) for share in stage.method.shares.values()]
-    tasks = [task_of(stage.name, name, 0, stage.method, signature) for name in pack]
-    members = build_members(tasks, signature, sets, HeldOut(sample.features, LABELS), DEVICE)
+    tasks = [task_of(stage.name, name, 0, stage.method, data_spec) for name in pack]
+    members = build_members(tasks, data_spec, sets, HeldOut(sample.features, LABELS), DEVICE)
 
     train = partial(first_steps, members, STEPS)
 
     def validate() -> None:
         for member in members:
-            member.validation(member.best, member.objective.view)
+            member.validation(member.best, member.objective.score_type)
 
     def load() -> None:
-        pool = Pool(sets[:1], FrameLabels(CLASSES, front_end.hop / front_end.rate), 0)
+        pool = Pool(sets[:1], TargetEncoder(CLASSES, front_end.hop / front_end.rate), 0)
         if DEVICE.type == "cuda":
             pool.windows.move_to(DEVICE)
 
@@ -230,9 +239,9 @@ if __name__ == "__main__":
     if asked:
         result = train_briefly(measured, measured.plan.stages[asked[0]], asked[1:])
     else:
-        blueprint = measured.blueprints(measured.plan.systems["stages/fbcrnn0-0"])[0]
-        card = EnsembleCard(signature=measured.signature, members=[blueprint])
-        one = Ensemble(card, torch.nn.ModuleList([blueprint.build()]).state_dict()).to(DEVICE)
+        network_spec = measured.network_specs(measured.plan.systems["stages/fbcrnn0-0"])[0]
+        metadata = EnsembleMetadata(data_spec=measured.data_spec, members=[network_spec])
+        one = Ensemble(metadata, torch.nn.ModuleList([network_spec.build()]).state_dict()).to(DEVICE)
         next(one.score_windows(read_windows(measured.features), ["tags"]))
         result = {"spent": 0}
     elapsed = time.time() - float(started) if DEVICE.type == "cuda" else time.process_time()

@@ -33,15 +33,15 @@ from sedlib.util.speed_ups import SpeedUp, without
 def measure(plan: Plan, seed: int, fast: bool) -> None:
     stage = plan.stages["best0"]
     ensemble, shares = Ensemble.of([Path(stage.files[0])]).to(DEVICE), stage.method.shares
-    signature = ensemble.card.signature
+    data_spec = ensemble.metadata.data_spec
     sets = [
         TrainingSet(Store(Path(stage.windows(name))), read_labels(Path(table)), **shares[name].model_dump())
         for name, table in stage.labels.items()
     ]
     truth = read_labels(Path(layout.true_labels(stage.selects_on)))
     held_out = HeldOut(Store(Path(stage.windows(stage.selects_on))), truth)
-    task = task_of(stage.name, "0", seed, stage.method, signature)
-    (member,) = build_members([task], signature, sets, held_out, DEVICE)
+    task = task_of(stage.name, "0", seed, stage.method, data_spec)
+    (member,) = build_members([task], data_spec, sets, held_out, DEVICE)
     member.validate = lambda: None
     if not fast:
         member.objective = plain(member.objective)
@@ -50,10 +50,10 @@ def measure(plan: Plan, seed: int, fast: bool) -> None:
     with without([] if fast else SpeedUp):
         took = seconds(lambda: [member.advance() for _ in range(task.recipe.steps)])
         ensemble.members = [member.objective.network.eval()]
-        views = ensemble.score_store(held_out.features, ["tags", "frames"])
-    tuning = tune(views, truth, plan.config.tuning, METRICS)
-    scores = {name: process(views, tuning, name) for name in ("psds1", "psds2")}
-    entry = summarise(truth, views["tags"].durations, events=detect_events(views, tuning), **scores)
+        raw_scores = ensemble.score_store(held_out.features, ["tags", "frames"])
+    tuning = tune(raw_scores, truth, plan.config.tuning, METRICS)
+    scores = {name: process(raw_scores, tuning, name) for name in ("psds1", "psds2")}
+    entry = summarise(truth, raw_scores["tags"].durations, events=detect_events(raw_scores, tuning), **scores)
     figures = {name: round(entry[name], 3) for name in METRICS}
     print(json.dumps({"seed": seed, "fast": fast, "seconds": round(took), **figures}), flush=True)
 

@@ -132,14 +132,14 @@ def scaling() -> dict[str, float]:
 def tuning() -> dict[str, float]:
     """The paper's whole grid for an FBCRNN ensemble, against 30 PSDS2 calls (one is timed)."""
     truth, grid = make_truth(DESED_CLIPS), Grid(csebb=False, guard=False)
-    views = {}
+    raw_scores = {}
     for seed, seconds in enumerate(grid.context_seconds):
         scores = make_scores(truth, hop=0.02, seed=seed)
-        views[f"context_{seconds}"] = scores = scores.with_values(scores.values.astype(np.float32))
-    views["tags"] = scores.with_values(scores.clip_maxima().repeat(np.diff(scores.starts), axis=1))
-    tuned, seconds = timed(tune, views, truth, grid, ["collar_f1", "psds1", "psds2"])
+        raw_scores[f"context_{seconds}"] = scores = scores.with_values(scores.values.astype(np.float32))
+    raw_scores["tags"] = scores.with_values(scores.clip_maxima().repeat(np.diff(scores.starts), axis=1))
+    tuned, seconds = timed(tune, raw_scores, truth, grid, ["collar_f1", "psds1", "psds2"])
     f1 = float(np.mean([choice.value for choice in tuned.of("collar_f1").values()]))
-    checked, _ = time_reference("best_collar_f1", process(views, tuned, "collar_f1"), truth)
+    checked, _ = time_reference("best_collar_f1", process(raw_scores, tuned, "collar_f1"), truth)
     return speedup(
         "tuning_vs_30_psds2", (f1, seconds), (checked, 30 * time_reference("psds2", scores, truth)[1])
     )

@@ -24,7 +24,7 @@ from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_audio, write_features
 from sedlib.data.windows import window_length
 from sedlib.models.front_end import Statistics
-from sedlib.models.weights import Signature
+from sedlib.models.weights import DataSpec
 from sedlib.recipes.plan import Plan
 from sedlib.training.augment import Batch
 from sedlib.training.clips import TrainingSet
@@ -50,20 +50,20 @@ def pack_for(case: str, folder: Path) -> list[Member]:
     stage, audio, rng = plan.stages[stage_name], plan.config.audio, np.random.default_rng(0)
     features = plan.front_ends[stage.front_end]
     statistics = Statistics(mean=(2.0,) * features.bands, std=(2.0,) * features.bands, quiet_peak=0)
-    signature = Signature(classes=CLASSES, audio=audio, features=features, statistics=statistics)
+    data_spec = DataSpec(classes=CLASSES, audio=audio, features=features, statistics=statistics)
     labels = {str(n): Clip((Event(n % 7, n % 7 + 2, CLASSES[n % 10]),)) for n in range(60)}
     write_audio(
         folder / "a.h5", {n: [rng.standard_normal(window_length(audio), np.float32)] for n in labels}, audio
     )
     store = Store(folder / "a.h5")
     if stage.spectral:
-        write_features(folder / "f.h5", map(signature.front_end().extract, store), store.index)
+        write_features(folder / "f.h5", map(data_spec.front_end().extract, store), store.index)
         store = Store(folder / "f.h5")
     sets = [TrainingSet(store, labels, **share.model_dump()) for share in stage.method.shares.values()]
     tasks = [
-        task_of(stage_name, member, seed, stage.method, signature, windows=10**6) for seed in range(PACK)
+        task_of(stage_name, member, seed, stage.method, data_spec, windows=10**6) for seed in range(PACK)
     ]
-    return build_members(tasks, signature, sets, HeldOut(store, labels), DEVICE)
+    return build_members(tasks, data_spec, sets, HeldOut(store, labels), DEVICE)
 
 
 def batch_of(member: Member, step: int) -> Batch:

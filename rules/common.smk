@@ -54,7 +54,7 @@ def networks_of(system):
     return inputs
 
 
-def heard_by(system, name):
+def input_stores(system, name):
     """The stores from which a system's networks read a set."""
     embeddings = {"embeddings": layout.embeddings(name)} if system.embedded else {}
     return {"features": layout.features(system.front_end, name), **embeddings}

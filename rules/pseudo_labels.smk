@@ -5,7 +5,7 @@ rule pseudo_label:
     input:
         unpack(lambda w: networks_of(system_of(w))),
         unpack(lambda w: {"weak": layout.true_labels(w.name)} if PLAN.sets[w.name].kind == "weak" else {}),
-        unpack(lambda w: heard_by(system_of(w), w.name)),
+        unpack(lambda w: input_stores(system_of(w), w.name)),
         tuning=rules.tune.output.tuning,
     output:
         table=layout.of_system("{system,pseudo_labels/[^/]+}", "{name}.tsv"),
@@ -29,7 +29,7 @@ rule pseudo_label:
 
 rule soft_label:
     input:
-        unpack(lambda w: heard_by(system_of(w), w.name)),
+        unpack(lambda w: input_stores(system_of(w), w.name)),
         members=lambda w: list(system_of(w).members),
     output:
         labels=layout.soft_labels("{system}", "{name}"),

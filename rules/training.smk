@@ -28,7 +28,7 @@ for stage in PLAN.stages.values():
                     for name in [*sorted(stage.labels), stage.selects_on]
                     if stage.method.embedding_seconds
                 ],
-                taught=stage.taught,
+                soft_labels=stage.soft_labels,
                 pretrained=list(stage.pretrained),
             output:
                 members=[layout.member(stage.name, member) for member in pack],
@@ -37,7 +37,7 @@ for stage in PLAN.stages.values():
             priority: 1
             conda:
                 ENVIRONMENT
-            threads: RUN.threads(len(packs) * stage.abreast)
+            threads: RUN.threads(len(packs) * stage.concurrent)
             resources:
                 gpu=GPU,
                 mem_mb=lambda w, attempt: 8000 * min(attempt, 2),

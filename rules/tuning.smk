@@ -4,7 +4,7 @@
 rule score:
     input:
         unpack(lambda w: networks_of(system_of(w))),
-        unpack(lambda w: heard_by(system_of(w), w.name)),
+        unpack(lambda w: input_stores(system_of(w), w.name)),
     output:
         raw=layout.of_system("{system}", "{name}/raw.h5"),
     log:
@@ -15,7 +15,7 @@ rule score:
     resources:
         gpu=GPU,
     params:
-        spec=lambda w: spec("score", PLAN.network_modules(system_of(w)), views=system_of(w).views),
+        spec=lambda w: spec("score", PLAN.network_modules(system_of(w)), score_types=system_of(w).score_types),
         files=files,
     message:
         "Score {wildcards.name} with {wildcards.system}"

@@ -5,10 +5,10 @@ import numpy as np
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.data.stores import Store, write_audio, write_features
 from sedlib.models.front_end import Statistics
-from sedlib.models.weights import Signature
+from sedlib.models.weights import DataSpec
 
 RATE = 1000
-SIGNATURE = Signature(
+DATA_SPEC = DataSpec(
     classes=("high", "low"),
     audio=AudioSettings(sample_rate=RATE),
     features=FeatureSettings(bands=16, low_hz=0),
@@ -26,11 +26,11 @@ def render(clip, seconds=10.0, noise=1e-3):
     return audio.astype(np.float32)
 
 
-def audio_store(path, recordings, settings=SIGNATURE.audio):
+def audio_store(path, recordings, settings=DATA_SPEC.audio):
     write_audio(path, {name: [audio] for name, audio in recordings.items()}, settings)
     return Store(path)
 
 
 def feature_store(path, audio):
-    write_features(path, map(SIGNATURE.front_end().extract, audio), audio.index)
+    write_features(path, map(DATA_SPEC.front_end().extract, audio), audio.index)
     return Store(path)

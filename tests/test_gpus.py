@@ -197,7 +197,7 @@ def test_a_job_gets_one_more_try_on_a_slower_path(machine, monkeypatch, failure,
 CRASHING_JOB = """
 import sys, torch
 from pathlib import Path
-from stand_ins import SIGNATURE, audio_store, feature_store, render
+from stand_ins import DATA_SPEC, audio_store, feature_store, render
 from sedlib.util import hardware
 from sedlib.util import speed_ups
 from sedlib.config.method import Method
@@ -217,13 +217,13 @@ def crashing(member):
 pack.Member.advance = crashing
 clips = {"a": Clip((Event(0.2, 0.6, "high"),))}
 audio = audio_store(Path("a.h5"), {"a": render(clips["a"], 1)})
-data = SIGNATURE, [pack.TrainingSet(audio, clips)], pack.HeldOut(feature_store(Path("f.h5"), audio), clips)
+data = DATA_SPEC, [pack.TrainingSet(audio, clips)], pack.HeldOut(feature_store(Path("f.h5"), audio), clips)
 sizes, recipe = {"conv2d": [4], "pool": [4], "conv1d": [8]}, Recipe(steps=4, batch_size=2, validations=1)
 method = Method(architecture="tag_conditioned", sizes=sizes, objective="frame_wise", recipe=recipe, shares={})
 speed_ups.OFFERED["cpu"] = set()  # so that both paths round alike
 
 def train(name):
-    seat = pack.Seat(task_of("stage", "cnn", 0, method, SIGNATURE), Path(name), Path("curves"))
+    seat = pack.Seat(task_of("stage", "cnn", 0, method, DATA_SPEC), Path(name), Path("curves"))
     pack.train_pack([seat], *data, torch.device("cpu"))
 
 with job_device():

@@ -13,7 +13,7 @@ from sedlib.data.windows import Window
 from sedlib.models.front_end import FrontEnd
 from sedlib.models.levels import noise_floor
 from sedlib.training.augment import window_gains
-from sedlib.training.clips import FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
 from sedlib.training.disturbances import Disturbances, add_click, jump_level
 
 RATE = 16_000
@@ -107,7 +107,7 @@ def test_training_on_audio_hears_a_window_as_detection_does(tmp_path):
     recordings = {"plain": scene().astype(np.float32), "clicked": clicked.astype(np.float32)}
     store = audio_store(tmp_path / "audio.h5", recordings, AudioSettings(clip_seconds=4))
     sets = [TrainingSet(store, dict.fromkeys(recordings, Clip()))]
-    gains = window_gains(Pool(sets, FrameLabels(["tone"], 0.02), len(TIME)), FRONT_END)
+    gains = window_gains(Pool(sets, TargetEncoder(["tone"], 0.02), len(TIME)), FRONT_END)
     for samples, gain in zip(store, gains, strict=True):
         heard = FRONT_END.log_mel(torch.from_numpy(samples * gain).float()[None])[0]
         np.testing.assert_allclose(heard, FRONT_END.extract(samples), atol=0.02)

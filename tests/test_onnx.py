@@ -13,16 +13,16 @@ import pytest
 import soundfile
 import torch
 from projects import CHECKOUT
-from stand_ins import RATE, SIGNATURE
+from stand_ins import DATA_SPEC, RATE
 from tone_detector import tone_detector
 
 from sedlib import Detector, InputError
 from sedlib.config.best import BiCrnnSizes
 from sedlib.data.windows import Window
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
-from sedlib.inference.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.export.onnx_file import save_onnx
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 
 TOLERANCE = 1e-3  # a rounding to int16 or float16 can fall the other way
 FEATURES = {
@@ -42,12 +42,12 @@ FEATURES = {
 
 
 def tuning(filter):
-    choice = Choice(view="frames", filter=filter, mask="hard", threshold=0.55)
+    choice = Choice(score_type="frames", filter=filter, mask="hard", threshold=0.55)
     return Tuning(
         hop_seconds=0.04,
-        tag_thresholds=dict.fromkeys(SIGNATURE.classes, 0.3),
-        tag_f1=dict.fromkeys(SIGNATURE.classes),
-        choices={"collar_f1": dict.fromkeys(SIGNATURE.classes, choice)},
+        tag_thresholds=dict.fromkeys(DATA_SPEC.classes, 0.3),
+        tag_f1=dict.fromkeys(DATA_SPEC.classes),
+        choices={"collar_f1": dict.fromkeys(DATA_SPEC.classes, choice)},
     )
 
 
@@ -55,17 +55,17 @@ MEDIANS = tuning(Median(seconds=0.2))
 
 
 def random_ensemble(**features):
-    signature = SIGNATURE.model_copy(update={"features": SIGNATURE.features.model_copy(update=features)})
+    data_spec = DATA_SPEC.model_copy(update={"features": DATA_SPEC.features.model_copy(update=features)})
     sizes = BiCrnnSizes(conv2d=(4, 8), projection=8, gru=8).model_dump()
-    blueprint = Blueprint(architecture="bicrnn", sizes=sizes, bands=16, classes=2, hop_seconds=0.02)
+    network_spec = NetworkSpec(architecture="bicrnn", sizes=sizes, bands=16, classes=2, hop_seconds=0.02)
     torch.manual_seed(0)
-    weights = torch.nn.ModuleList([blueprint.build()]).state_dict()
+    weights = torch.nn.ModuleList([network_spec.build()]).state_dict()
     for name, value in weights.items():
         if "running" in name:
             value.uniform_(0.5, 1.5)
         elif "output" in name:  # so that the scores vary widely around 0.5
             value.normal_(0, 1 if "weight" in name else 0.1)
-    return Ensemble(EnsembleCard(signature=signature, members=(blueprint,)), weights)
+    return Ensemble(EnsembleMetadata(data_spec=data_spec, members=(network_spec,)), weights)
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +145,7 @@ def test_the_file_is_plain_onnx_and_describes_itself(exported):
         "tags": ["batch", 2],
     }
     info = {one.key: json.loads(one.value) for one in model.metadata_props}
-    assert info["classes"] == list(SIGNATURE.classes)
+    assert info["classes"] == list(DATA_SPEC.classes)
     assert (info["sample_rate"], info["window_samples"], info["frame_seconds"]) == (RATE, 10_000, 0.04)
     assert info["tuned_decoding"]["low"]["filter"]["kind"] == "csebb"
     assert info["median_decoding"]["low"]["median_frames"] == 5

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sedlib.data.corpus.check import check_audio
-from sedlib.data.labels.cells import guard_name
+from sedlib.data.labels.cells import escape_name
 from sedlib.jobs.job import data_settings, run
 from sedlib.jobs.snapshot import planned_audio
 from sedlib.util.files import write_table
@@ -14,7 +14,7 @@ def main(name: str, channel: int | None, clips: Path) -> None:
         durations, findings = check_audio(dataset, data_settings(), channel=channel)
     findings.raise_errors()
     write_table(
-        clips, ["filename", "duration"], zip(map(guard_name, durations), durations.values(), strict=True)
+        clips, ["filename", "duration"], zip(map(escape_name, durations), durations.values(), strict=True)
     )
 
 

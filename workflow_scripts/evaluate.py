@@ -14,17 +14,17 @@ from sedlib.util.files import write_json
 def main(
     raw: Path, tuning: Path, labels: Path, timed: bool, events: Path, scores: Path, metrics: Path
 ) -> None:
-    views, tuned = load_scores(raw), Tuning.load(tuning)
-    processed = {criterion: process(views, tuned, criterion) for criterion in tuned.choices}
+    raw_scores, tuned = load_scores(raw), Tuning.load(tuning)
+    processed = {criterion: process(raw_scores, tuned, criterion) for criterion in tuned.choices}
     detected = threshold(processed["collar_f1"], tuned.thresholds("collar_f1"))
     entry = summarise(
         read_labels(labels),
-        views["tags"].durations,
+        raw_scores["tags"].durations,
         psds1=processed["psds1"] if timed else None,
         psds2=processed["psds2"] if timed else None,
         events=detected if timed else None,
-        tags=detect_tags(views, tuned),
-        classes=views["tags"].classes,
+        tags=detect_tags(raw_scores, tuned),
+        classes=raw_scores["tags"].classes,
         intervals=True,
     )
     write_labels(events, detected, scored=True)

@@ -13,7 +13,7 @@ def main(
     members: list[Path],
     taggers: list[Path],
     features: Path,
-    views: list[str],
+    score_types: list[str],
     raw: Path,
     tagger_tuning: Path | None = None,
     embeddings: Path | None = None,
@@ -21,7 +21,9 @@ def main(
     with job_device() as device:
         ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
         store, embedded = Store(features), Store(embeddings) if embeddings else None
-        save_stream(raw, ensemble.frames_of(store), views, ensemble.stream_store(store, views, embedded))
+        save_stream(
+            raw, ensemble.frames_of(store), score_types, ensemble.stream_store(store, score_types, embedded)
+        )
 
 
 run(main)

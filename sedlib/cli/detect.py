@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sedlib.inference.detector import Detector
     from sedlib.inference.recordings import Channel
     from sedlib.outputs.batch import Batch
-    from sedlib.outputs.destination import Output
+    from sedlib.outputs.destination import Destination
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A detector.sed, or the system's folder with it.")]
 Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
@@ -65,7 +65,7 @@ def detect(
 
     from sedlib.inference.detector import Detector
     from sedlib.outputs.batch import detect_all
-    from sedlib.outputs.destination import Output
+    from sedlib.outputs.destination import Destination
     from sedlib.outputs.journal import Journal
     from sedlib.outputs.score_folder import ScoreFolder
     from sedlib.util.memory import tune_memory
@@ -73,7 +73,7 @@ def detect(
     tune_memory()
     detector = Detector.load(model)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
-    destination = Output(output, format, recordings, detector.band)
+    destination = Destination(output, format, recordings, detector.band)
     folder = ScoreFolder(scores, detector.classes) if scores else None
     if folder:
         folder.require_free(recordings)
@@ -94,7 +94,7 @@ def rethreshold(
     """Find events in stored scores, with other thresholds and without the audio."""
     from sedlib.inference.detector import Detector
     from sedlib.outputs.batch import Batch
-    from sedlib.outputs.destination import Output
+    from sedlib.outputs.destination import Destination
     from sedlib.outputs.score_folder import ScoreFolder
     from sedlib.util.progress import track
 
@@ -102,7 +102,7 @@ def rethreshold(
     batch = Batch(parse_thresholds(detector, threshold, false_alarms_per_hour))
     folder = ScoreFolder(scores, detector.classes)
     tables = folder.tables()
-    destination = Output(output, format, tables, detector.band)
+    destination = Destination(output, format, tables, detector.band)
     batch.sources = folder.sources(tables)
     if format != "dcase" and len(batch.sources) < len(tables):
         say(
@@ -114,7 +114,7 @@ def rethreshold(
     _finish(batch, destination)
 
 
-def _finish(batch: "Batch", output: "Output") -> None:
+def _finish(batch: "Batch", output: "Destination") -> None:
     from sedlib.data.corpus.summary import printable
     from sedlib.util.folders import grouped
 

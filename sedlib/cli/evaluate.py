@@ -13,7 +13,7 @@ from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
     from sedlib.data.records import Labels
-    from sedlib.metrics.evaluation import Output
+    from sedlib.metrics.evaluation import SystemOutput
     from sedlib.metrics.psds import Scenario
 
 
@@ -106,7 +106,7 @@ def evaluate(
         print(f"warning: {truth} has labels without times, so only tags are scored", file=sys.stderr)
         scenarios, rules = {}, {"tag": RULES["tag"]}
 
-    def read(path: Path) -> "Output":
+    def read(path: Path) -> "SystemOutput":
         if scores:
             return _with_thresholds(inputs.read_scores(path, labels, scenarios), path, threshold)
         if events:
@@ -155,7 +155,7 @@ def _scenarios(shares: dict[str, Any], **weights: Any) -> "dict[str, Scenario]":
     return SCENARIOS | {"psds": replace(PSDS1, rule=replace(PSDS1.rule, **shares), **weights)}
 
 
-def _with_thresholds(output: "Output", path: Path, threshold: float | None) -> "Output":
+def _with_thresholds(output: "SystemOutput", path: Path, threshold: float | None) -> "SystemOutput":
     """A system's own store, <system>/<set>/scores.h5, has its thresholds in <system>/tuning.json."""
     tuning = path.resolve().parent.parent / "tuning.json"
     if threshold is not None:
@@ -168,7 +168,7 @@ def _with_thresholds(output: "Output", path: Path, threshold: float | None) -> "
     return output
 
 
-def _scored_clips(truth: "Labels", outputs: "dict[Path, Output]", only_scored: bool) -> "Labels":
+def _scored_clips(truth: "Labels", outputs: "dict[Path, SystemOutput]", only_scored: bool) -> "Labels":
     for path, output in outputs.items():
         if output.scores is not None:
             names = output.names

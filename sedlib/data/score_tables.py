@@ -13,7 +13,7 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from sedlib.data.labels.cells import guard, to_field, unguard
+from sedlib.data.labels.cells import escape, to_field, unescape
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.names import clip_id
 from sedlib.data.labels.table import Start, Table, starts
@@ -56,7 +56,7 @@ def _read_table(path: Path) -> tuple[list[str], np.ndarray]:
         if header is None:
             raise Unreadable("not a score table: expected the columns onset, offset and one per class")
         header = _whole(header, text)
-        titles, times = [unguard(cell.strip()) for cell in header.cells], _time_columns(header)
+        titles, times = [unescape(cell.strip()) for cell in header.cells], _time_columns(header)
         used = times + [index for index, title in enumerate(titles) if title and index not in times]
         classes = [titles[index] for index in used[2:]]
         if not classes or len(set(classes)) < len(classes):
@@ -129,7 +129,7 @@ def _in_sequence(onsets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 
 def format_header(classes: Iterable[str]) -> str:
-    return "\t".join([*TIMES, *(to_field(guard(name)) for name in classes)]) + "\n"
+    return "\t".join([*TIMES, *(to_field(escape(name)) for name in classes)]) + "\n"
 
 
 def format_score_table(scores: Scores, clip: int) -> str:

@@ -11,7 +11,7 @@ from sedlib.decoding.filters import even_frames
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.timeline import Spans, Timeline, Track
 
-NO_SPANS = Choice(view="span", filter=Step(seconds=0), threshold=1.0)
+NO_SPANS = Choice(score_type="span", filter=Step(seconds=0), threshold=1.0)
 
 
 def outer_spans(truth: Timeline) -> Timeline:
@@ -39,7 +39,7 @@ def tune_boundaries(
         curve = collar.changes(Track.of(span, values), truth, label).curve(truth.counts[label])
         f1, threshold = curve.best_f1(floor=0, min_precision=grid.boundary_precision)
         if f1 > (best.value or 0):
-            best, best_values = Choice(view="span", filter=step, threshold=threshold, value=f1), values
+            best, best_values = Choice(score_type="span", filter=step, threshold=threshold, value=f1), values
     if best_values is None:
         return best
 

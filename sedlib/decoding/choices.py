@@ -73,7 +73,7 @@ class OperatingPoint(Section):
 class Choice(Section):
     """How one class is decoded for one criterion. The fields apply in their order."""
 
-    view: str
+    score_type: str = Field(alias="view")
     filter: Median | Sebb | Step = Field(discriminator="kind")
     mask: Mask = "none"
     knots: tuple[float, ...] = ()
@@ -100,10 +100,12 @@ class Tuning(Section):
             raise InputError(f"not tuned for {criterion!r}, only for: {', '.join(self.choices) or 'tags'}")
         return self.choices[criterion]
 
-    def views(self, criterion: str) -> set[str]:
-        """The views that decoding for `criterion` reads. Tags are always among them."""
+    def score_types(self, criterion: str) -> set[str]:
+        """The score types that decoding for `criterion` reads. Tags are always among them."""
         return (
-            {"tags"} if criterion == "tags" else {"tags"} | {one.view for one in self.of(criterion).values()}
+            {"tags"}
+            if criterion == "tags"
+            else {"tags"} | {one.score_type for one in self.of(criterion).values()}
         )
 
     def thresholds(self, criterion: str) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Apply a tuning to raw scores.
 
-Raw scores come as views on one frame grid: "tags", the tag probability of the window around each frame, and
-any of "frames", "context_<seconds>" and "span".
+Raw scores are of several types on one frame grid: "tags", the tag probability of the window around each
+frame, and any of "frames", "context_<seconds>" and "span".
 """
 
 from collections.abc import Mapping
@@ -13,23 +13,27 @@ from sedlib.data.scores import Scores
 from sedlib.decoding.choices import Choice, Mask, Tuning
 from sedlib.decoding.transform import transform
 
-Views = Mapping[str, Scores]
+RawScores = Mapping[str, Scores]
 
 
-def process(views: Views, tuning: Tuning, criterion: str) -> Scores:
-    """Each class's view after its filter, mask and transform."""
-    tags, choices = views["tags"], tuning.of(criterion)
+def process(raw_scores: RawScores, tuning: Tuning, criterion: str) -> Scores:
+    """Each class's raw scores after its filter, mask and transform."""
+    tags, choices = raw_scores["tags"], tuning.of(criterion)
     rows = [
-        process_class(views, label, choices[name], tuning.tag_thresholds[name], tuning.hop_seconds)
+        process_class(raw_scores, label, choices[name], tuning.tag_thresholds[name], tuning.hop_seconds)
         for label, name in enumerate(tags.classes)
     ]
     return tags.with_values(np.stack(rows))
 
 
-def process_class(views: Views, label: int, choice: Choice, tag_threshold: float, hop: float) -> np.ndarray:
-    view = views[choice.view]
-    values = choice.filter(view.values[label], view.starts, hop)
-    return transform(masked(values, choice.mask, views["tags"].values[label], tag_threshold), choice.knots)
+def process_class(
+    raw_scores: RawScores, label: int, choice: Choice, tag_threshold: float, hop: float
+) -> np.ndarray:
+    score_type = raw_scores[choice.score_type]
+    values = choice.filter(score_type.values[label], score_type.starts, hop)
+    return transform(
+        masked(values, choice.mask, raw_scores["tags"].values[label], tag_threshold), choice.knots
+    )
 
 
 def masked(values: np.ndarray, mask: Mask, tags: np.ndarray, tag_threshold: float) -> np.ndarray:
@@ -55,12 +59,12 @@ def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:
     }
 
 
-def detect_events(views: Views, tuning: Tuning, criterion: str = "collar_f1") -> Labels:
-    return threshold(process(views, tuning, criterion), tuning.thresholds(criterion))
+def detect_events(raw_scores: RawScores, tuning: Tuning, criterion: str = "collar_f1") -> Labels:
+    return threshold(process(raw_scores, tuning, criterion), tuning.thresholds(criterion))
 
 
-def detect_tags(views: Views, tuning: Tuning) -> dict[str, frozenset[str]]:
-    tags = views["tags"]
+def detect_tags(raw_scores: RawScores, tuning: Tuning) -> dict[str, frozenset[str]]:
+    tags = raw_scores["tags"]
     tags.require_numbers()
     present = np.array([tuning.tag_thresholds[name] for name in tags.classes]) < tags.clip_maxima().T
     return {

@@ -1,4 +1,4 @@
-"""Choose each class's view, filter, mask and threshold for each criterion, on validation scores."""
+"""Choose each class's score type, filter, mask and threshold for each criterion, on validation scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.decoding.boundaries import NO_SPANS, outer_spans, tune_boundaries
 from sedlib.decoding.choices import Choice, Mask, Median, Sebb, Tuning
-from sedlib.decoding.decode import Views, masked, process_class
+from sedlib.decoding.decode import RawScores, masked, process_class
 from sedlib.decoding.false_alarms import operating_points
 from sedlib.decoding.filters import even_frames, odd_frames
 from sedlib.decoding.guard import THRESHOLDS, f1_at_thresholds, shrunk, winner
@@ -31,7 +31,7 @@ CRITERIA = "collar_f1", "psds1", "psds2", "frame_f1", "boundaries"
 
 
 def tune(
-    views: Views,
+    raw_scores: RawScores,
     truth: Labels,
     grid: Grid,
     criteria: Sequence[str],
@@ -46,12 +46,12 @@ def tune(
     """
     if unknown := sorted(set(criteria) - set(CRITERIA)):
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
-    classes = views["tags"].classes
-    timeline = true_timeline(truth, views["tags"].durations, classes)
-    views = {name: view.select(timeline.names) for name, view in views.items()}
-    for view in views.values():
-        view.require_numbers()
-    tag_scores = views["tags"].clip_maxima()
+    classes = raw_scores["tags"].classes
+    timeline = true_timeline(truth, raw_scores["tags"].durations, classes)
+    raw_scores = {name: score_type.select(timeline.names) for name, score_type in raw_scores.items()}
+    for score_type in raw_scores.values():
+        score_type.require_numbers()
+    tag_scores = raw_scores["tags"].clip_maxima()
     if tag_thresholds is None:
         thresholds = best_tag_f1(tag_scores, timeline.tags, floor=0).thresholds
     else:
@@ -59,7 +59,7 @@ def tune(
     tagged = tag_scores > thresholds[:, None]
     tag_counts = count_tags(tagged, timeline.tags).total()
 
-    search = _Search(views, timeline, thresholds, grid, weak)
+    search = _Search(raw_scores, timeline, thresholds, grid, weak)
     best = search.best([one for one in dict.fromkeys(criteria) if one != "boundaries"])
     if "boundaries" in criteria:
         best["boundaries"] = [search.boundaries(label, row) for label, row in enumerate(tagged)]
@@ -82,7 +82,7 @@ class _Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class _Search:
-    views: Views
+    raw_scores: RawScores
     truth: Timeline
     tag_thresholds: np.ndarray
     grid: Grid
@@ -90,7 +90,7 @@ class _Search:
 
     @property
     def frames(self) -> Scores:
-        return self.views["tags"]
+        return self.raw_scores["tags"]
 
     @cached_property
     def hop(self) -> float:
@@ -102,13 +102,13 @@ class _Search:
 
     @cached_property
     def contexts(self) -> list[str]:
-        names = (name for name in self.views if name.startswith("context_"))
+        names = (name for name in self.raw_scores if name.startswith("context_"))
         return sorted(names, key=lambda name: float(name.removeprefix("context_")))
 
     @cached_property
     def filters(self) -> list[tuple[str, Median | Sebb]]:
-        """With their views, from the middle of the grid outwards. So a tie avoids the extremes."""
-        if not self.contexts and "frames" not in self.views:
+        """With their score types, from the middle of the grid outwards. So a tie avoids the extremes."""
+        if not self.contexts and "frames" not in self.raw_scores:
             return [("tags", Median(seconds=0))]
         grid, hop = self.grid, self.hop
         usual = sorted({odd_frames(seconds, hop) for seconds in grid.median_seconds})
@@ -137,14 +137,14 @@ class _Search:
         if self.weak:
             return {one: [self.from_tags(one, label) for label in labels] for one in criteria}
         tables: dict[str, list[list[_Trial]]] = {one: [[] for _ in labels] for one in criteria}
-        for label, (view, one) in product(labels, self.filters) if criteria else ():
-            filtered = one(self.views[view].values[label], self.frames.starts, self.hop)
+        for label, (score_type, one) in product(labels, self.filters) if criteria else ():
+            filtered = one(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
             for criterion in criteria:
                 if criterion == "psds2" and isinstance(one, Sebb):  # boundaries hardly count there
                     continue
                 for mask in self.masks(criterion):
                     values = masked(filtered, mask, self.frames.values[label], self.tag_thresholds[label])
-                    choice = Choice(view=view, filter=one, mask=mask)
+                    choice = Choice(score_type=score_type, filter=one, mask=mask)
                     tables[criterion][label].append(_Trial(choice, *self.judge(criterion, values, label)))
         return {criterion: list(self.chosen(criterion, table)) for criterion, table in tables.items()}
 
@@ -175,11 +175,11 @@ class _Search:
 
     def from_tags(self, criterion: str, label: int) -> Choice:
         """The choice where labels have no times."""
-        view, median = self.filters[0]
-        choice = Choice(view=view, filter=median, mask=self.masks(criterion)[0])
+        score_type, median = self.filters[0]
+        choice = Choice(score_type=score_type, filter=median, mask=self.masks(criterion)[0])
         if criterion in SCENARIOS:
             return choice
-        values = median(self.views[view].values[label], self.frames.starts, self.hop)
+        values = median(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
         highest = np.maximum.reduceat(values, self.frames.starts[:-1])
         _, threshold = tag_curve(highest, self.truth.tags[label]).best_f1(floor=0)
         return choice.model_copy(update={"threshold": threshold})
@@ -188,19 +188,19 @@ class _Search:
         """Add what follows from the winning scores."""
         if criterion == "frame_f1":
             return choice
-        values = process_class(self.views, label, choice, self.tag_thresholds[label], self.hop)
+        values = process_class(self.raw_scores, label, choice, self.tag_thresholds[label], self.hop)
         if criterion in SCENARIOS:
             return choice.model_copy(update={"knots": fit_knots(values[self.active[label]])})
         points = operating_points(Track.of(self.frames, values), self.truth, label)
         return choice.model_copy(update={"operating_points": points})
 
     def boundaries(self, label: int, tagged: np.ndarray) -> Choice:
-        if "span" not in self.views or not isinstance(self.grid, PseudoLabelGrid):
-            raise ValueError("tuning boundaries needs the view 'span' and a PseudoLabelGrid")
+        if "span" not in self.raw_scores or not isinstance(self.grid, PseudoLabelGrid):
+            raise ValueError("tuning boundaries needs the score_type 'span' and a PseudoLabelGrid")
         if self.weak:
             return NO_SPANS
         return tune_boundaries(
-            self.views["span"], tagged, outer_spans(self.truth), label, self.grid, self.hop
+            self.raw_scores["span"], tagged, outer_spans(self.truth), label, self.grid, self.hop
         )
 
 

@@ -19,12 +19,12 @@ class Frames:
     """The next raw scores of a recording."""
 
     first: int
-    values: np.ndarray  # (views, classes, frames)
+    values: np.ndarray  # (score types, classes, frames)
     end: float | None = None  # in seconds, with the recording's last frames
 
 
-def needed_views(tuning: Tuning) -> list[str]:
-    return sorted(tuning.views(CRITERION))
+def needed_score_types(tuning: Tuning) -> list[str]:
+    return sorted(tuning.score_types(CRITERION))
 
 
 def filter_margin(tuning: Tuning) -> int:
@@ -37,7 +37,7 @@ def process_chunks(
     raw: Iterable[Frames], classes: Sequence[str], tuning: Tuning, hop: float, size: int = CHUNK_FRAMES
 ) -> Iterator[Scores]:
     """Filtered and masked scores, in consecutive chunks of at least `size` frames, the last one aside."""
-    margin, views = filter_margin(tuning), needed_views(tuning)
+    margin, score_types = filter_margin(tuning), needed_score_types(tuning)
     held: list[np.ndarray] = []
     done = 0  # held frames that were handed out before, and now serve as the margin
     for frames in raw:
@@ -49,8 +49,8 @@ def process_chunks(
         values, last = np.concatenate(held, -1), frames.first + frames.values.shape[-1]
         edges = np.round(np.arange(last - count, last + 1) * hop, 9)
         edges[-1] = frames.end or edges[-1]
-        arrays = (chunk_of(classes, edges[:-1], edges[1:], view) for view in values)
-        scores = process(dict(zip(views, arrays, strict=True)), tuning, CRITERION)
+        arrays = (chunk_of(classes, edges[:-1], edges[1:], score_type) for score_type in values)
+        scores = process(dict(zip(score_types, arrays, strict=True)), tuning, CRITERION)
         new = slice(done, stop)
         yield chunk_of(classes, scores.onsets[new], scores.offsets[new], scores.values[:, new])
         done = min(margin, stop)

@@ -14,8 +14,8 @@ from sedlib.data.records import Event
 from sedlib.data.scores import Scores
 from sedlib.data.windows import Window, cut
 from sedlib.decoding.choices import Tuning
-from sedlib.inference.chunks import find_events, needed_views, process_chunks
-from sedlib.inference.ensemble import Ensemble, EnsembleCard
+from sedlib.inference.chunks import find_events, needed_score_types, process_chunks
+from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.recordings import (
     Channel,
     Recording,
@@ -35,8 +35,8 @@ from sedlib.util.hardware import choose_device
 FILE_NAME = "detector.sed"
 
 
-class DetectorCard(Section):
-    ensemble: EnsembleCard
+class DetectorMetadata(Section):
+    ensemble: EnsembleMetadata
     tuning: Tuning
     checksum: int | None = None
     """Of the weights."""
@@ -59,22 +59,24 @@ class Detector:
         """Read a detector file, or the one in a system's folder. It runs on a GPU if one works."""
         device = choose_device(device)
         path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
-        card, weights = load_weights(path, "detector", DetectorCard)
+        metadata, weights = load_weights(path, "detector", DetectorMetadata)
         try:
-            if card.checksum not in (None, checksum(weights)):
+            if metadata.checksum not in (None, checksum(weights)):
                 raise ValueError("its weights do not match their checksum")
-            check_description(card.ensemble, card.tuning)
-            ensemble = Ensemble(card.ensemble, weights)
-            check_networks(ensemble, card.tuning)
+            check_description(metadata.ensemble, metadata.tuning)
+            ensemble = Ensemble(metadata.ensemble, weights)
+            check_networks(ensemble, metadata.tuning)
         except (ValueError, RuntimeError, TypeError, LookupError, ArithmeticError) as error:
             cause = " ".join(str(error).split())[:300]
             raise InputError(f"{path}: a damaged or inconsistent detector file: {cause}") from None
-        return cls(ensemble.to(device), card.tuning)
+        return cls(ensemble.to(device), metadata.tuning)
 
     def save(self, path: str | os.PathLike) -> None:
         weights = self.ensemble.networks.state_dict()
-        card = DetectorCard(ensemble=self.ensemble.card, tuning=self.tuning, checksum=checksum(weights))
-        save_weights(Path(path), "detector", card, weights)
+        metadata = DetectorMetadata(
+            ensemble=self.ensemble.metadata, tuning=self.tuning, checksum=checksum(weights)
+        )
+        save_weights(Path(path), "detector", metadata, weights)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -82,12 +84,12 @@ class Detector:
 
     @property
     def audio(self) -> AudioSettings:
-        return self.ensemble.card.signature.audio
+        return self.ensemble.metadata.data_spec.audio
 
     @property
     def band(self) -> tuple[float, float]:
         """The frequencies that the networks hear, in hertz."""
-        features = self.ensemble.card.signature.features
+        features = self.ensemble.metadata.data_spec.features
         return features.low_hz, features.high_hz or self.audio.sample_rate / 2
 
     def __call__(
@@ -129,7 +131,7 @@ class Detector:
 
     def window_scores(self, recordings: Iterable[Iterable[Window]]) -> Iterator[Iterator[Scores]]:
         """Like `scores`, for recordings that are cut already."""
-        for raw in score_recordings(self.ensemble, recordings, needed_views(self.tuning)):
+        for raw in score_recordings(self.ensemble, recordings, needed_score_types(self.tuning)):
             yield process_chunks(raw, self.classes, self.tuning, self.ensemble.frame_seconds)
 
 

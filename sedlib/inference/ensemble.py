@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 from sedlib.config.section import Section
@@ -15,27 +16,27 @@ from sedlib.data.stores import Store
 from sedlib.data.windows import Stitcher, Window, window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.models.front_end import pad
-from sedlib.models.network import Blueprint, Network
-from sedlib.models.weights import MemberCard, Signature, load_weights
+from sedlib.models.network import Network, NetworkSpec
+from sedlib.models.weights import DataSpec, MemberMetadata, load_weights
 from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
 from sedlib.util.progress import track
 
 
-class EnsembleCard(Section):
-    signature: Signature
-    members: tuple[Blueprint, ...]
-    taggers: tuple[Blueprint, ...] = ()
+class EnsembleMetadata(Section):
+    data_spec: DataSpec = Field(alias="signature")
+    members: tuple[NetworkSpec, ...]
+    taggers: tuple[NetworkSpec, ...] = ()
     """Networks whose thresholded tags condition the members."""
     tag_thresholds: dict[str, float] = {}
-    encoder: Blueprint | None = None
+    encoder: NetworkSpec | None = None
     """The pretrained network whose embeddings the members take."""
 
     @property
-    def networks(self) -> list[Blueprint]:
+    def networks(self) -> list[NetworkSpec]:
         return [*self.members, *self.taggers, *([self.encoder] if self.encoder else [])]
 
 
-class Heard(NamedTuple):
+class WindowInputs(NamedTuple):
     """What the networks get of one window."""
 
     features: np.ndarray
@@ -44,15 +45,19 @@ class Heard(NamedTuple):
 
 
 class Ensemble(nn.Module):
-    def __init__(self, card: EnsembleCard, weights: Mapping[str, Tensor]) -> None:
+    def __init__(self, metadata: EnsembleMetadata, weights: Mapping[str, Tensor]) -> None:
         super().__init__()
-        self.card, self.classes, self.front_end = card, card.signature.classes, card.signature.front_end()
+        self.metadata, self.classes, self.front_end = (
+            metadata,
+            metadata.data_spec.classes,
+            metadata.data_spec.front_end(),
+        )
         with torch.device("meta"):
-            self.networks = nn.ModuleList(blueprint.build() for blueprint in card.networks)
+            self.networks = nn.ModuleList(network_spec.build() for network_spec in metadata.networks)
         self.networks.load_state_dict(weights, assign=True)
         networks: Iterator[Any] = iter(self.networks)
         self.members, self.taggers = (
-            list(islice(networks, len(part))) for part in (card.members, card.taggers)
+            list(islice(networks, len(part))) for part in (metadata.members, metadata.taggers)
         )
         self.eval().requires_grad_(False)
 
@@ -65,20 +70,20 @@ class Ensemble(nn.Module):
         encoder: Path | None = None,
     ) -> "Ensemble":
         """Join the files that training and tuning wrote. Stored embeddings need no `encoder`."""
-        cards, states = zip(
-            *(load_weights(path, "member", MemberCard) for path in [*members, *taggers]), strict=True
+        described_members, states = zip(
+            *(load_weights(path, "member", MemberMetadata) for path in [*members, *taggers]), strict=True
         )
-        blueprints = tuple(card.blueprint for card in cards)
-        described, weights = load_weights(encoder, "encoder", Blueprint) if encoder else (None, {})
-        card = EnsembleCard(
-            signature=cards[0].signature,
-            members=blueprints[: len(members)],
-            taggers=blueprints[len(members) :],
+        network_specs = tuple(metadata.network_spec for metadata in described_members)
+        described, weights = load_weights(encoder, "encoder", NetworkSpec) if encoder else (None, {})
+        metadata = EnsembleMetadata(
+            data_spec=described_members[0].data_spec,
+            members=network_specs[: len(members)],
+            taggers=network_specs[len(members) :],
             tag_thresholds=Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else {},
             encoder=described,
         )
         return cls(
-            card,
+            metadata,
             {
                 f"{i}.{name}": value
                 for i, state in enumerate([*states, weights])
@@ -103,27 +108,30 @@ class Ensemble(nn.Module):
     def frame_seconds(self) -> float:
         return self.frame / self.front_end.rate
 
-    def score_audio(self, windows: Iterable[Window], views: Sequence[str]) -> Iterator[np.ndarray]:
-        """From each window's samples to its (views, classes, frames) scores."""
-        return self.score_windows(map(self.hear, windows), views)
+    def score_audio(self, windows: Iterable[Window], score_types: Sequence[str]) -> Iterator[np.ndarray]:
+        """From each window's samples to its (score types, classes, frames) scores."""
+        return self.score_windows(map(self.inputs_of, windows), score_types)
 
-    def hear(self, window: Window) -> Heard:
-        encoder: Any = self.networks[-1] if self.card.encoder else None
+    def inputs_of(self, window: Window) -> WindowInputs:
+        encoder: Any = self.networks[-1] if self.metadata.encoder else None
         features = self.front_end.extract(window.samples, window.peak)
-        return Heard(features, window.peak, encoder.extract(window.samples) if encoder else None)
+        return WindowInputs(features, window.peak, encoder.extract(window.samples) if encoder else None)
 
     def score_windows(
         self,
-        windows: Iterable[Heard],
-        views: Sequence[str],
+        windows: Iterable[WindowInputs],
+        score_types: Sequence[str],
         tags: Iterable[np.ndarray] | None = None,
     ) -> Iterator[np.ndarray]:
-        """From each window to its (views, classes, frames) scores, in batches.
+        """From each window to its (score types, classes, frames) scores, in batches.
 
         `tags`, if known, take the taggers' place.
         """
         size = max(
-            1, BATCH_FRAMES[self.device.type] * self.front_end.hop // window_length(self.card.signature.audio)
+            1,
+            BATCH_FRAMES[self.device.type]
+            * self.front_end.hop
+            // window_length(self.metadata.data_spec.audio),
         )
         windows, tags = iter(windows), None if tags is None else iter(tags)
         while batch := list(islice(windows, size)):
@@ -133,7 +141,7 @@ class Ensemble(nn.Module):
                 None if tags is None else torch.tensor(np.array(list(islice(tags, size))), device=self.device)
             )
             scores = (
-                self(log_mel, frames, views, known, pad(given, self.device)[0] if given else None)
+                self(log_mel, frames, score_types, known, pad(given, self.device)[0] if given else None)
                 .cpu()
                 .numpy()
             )
@@ -147,17 +155,17 @@ class Ensemble(nn.Module):
         self,
         log_mel: Tensor,
         frames: Tensor,
-        views: Sequence[str],
+        score_types: Sequence[str],
         tags: Tensor | None = None,
         embeddings: Tensor | None = None,
     ) -> Tensor:
-        """(clips, views, classes, frames)."""
+        """(clips, score types, classes, frames)."""
         features, scores = self.front_end.normalise(log_mel, frames), {}
         with reduced_precision(self.device):
             if self.taggers and tags is None:
                 scores = average(self.taggers, features, frames, None, ["tags"])
                 tags = scores["tags"][:, 0] > features.new_tensor(
-                    [self.card.tag_thresholds[c] for c in self.classes]
+                    [self.metadata.tag_thresholds[c] for c in self.classes]
                 )
             elif self.taggers and tags is not None:
                 scores = {"tags": tags[:, None].float()}
@@ -166,18 +174,18 @@ class Ensemble(nn.Module):
                 features,
                 frames,
                 tags,
-                [view for view in views if view not in scores],
+                [score_type for score_type in score_types if score_type not in scores],
                 embeddings,
             )
         length = -(-features.shape[1] // self.stride)
-        return torch.stack([scores[view].expand(-1, length, -1).mT for view in views], 1)
+        return torch.stack([scores[score_type].expand(-1, length, -1).mT for score_type in score_types], 1)
 
     def stream_store(
-        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+        self, store: Store, score_types: Sequence[str], embeddings: Store | None = None
     ) -> Iterator[np.ndarray]:
-        """The raw scores of whole recordings, one after another, in (views, classes, frames) pieces."""
+        """The raw scores of whole recordings, one after another, in (score types, classes, frames) pieces."""
         index = store.index
-        windows = self.score_windows(read_windows(store, embeddings), views)
+        windows = self.score_windows(read_windows(store, embeddings), score_types)
         for _, numbers in groupby(range(len(index)), index.recording.__getitem__):
             stitcher = Stitcher(self.frame)
             for number in numbers:
@@ -191,27 +199,30 @@ class Ensemble(nn.Module):
         return Scores.on_grid(self.classes, clips, self.frame_seconds, store.index.durations)
 
     def score_store(
-        self, store: Store, views: Sequence[str], embeddings: Store | None = None
+        self, store: Store, score_types: Sequence[str], embeddings: Store | None = None
     ) -> dict[str, Scores]:
         """All of `stream_store` in memory."""
-        values = np.concatenate(list(self.stream_store(store, views, embeddings)), -1)
-        return dict(zip(views, map(self.frames_of(store).with_values, values), strict=True))
+        values = np.concatenate(list(self.stream_store(store, score_types, embeddings)), -1)
+        return dict(zip(score_types, map(self.frames_of(store).with_values, values), strict=True))
 
     def as_scores(
-        self, clips: Mapping[str, np.ndarray], views: Sequence[str], durations: Mapping[str, float]
+        self, clips: Mapping[str, np.ndarray], score_types: Sequence[str], durations: Mapping[str, float]
     ) -> dict[str, Scores]:
-        """Each clip's (views, classes, frames) array as one `Scores` a view."""
+        """Each clip's (score types, classes, frames) array as one `Scores` a score type."""
         first = Scores.on_grid(
             self.classes, {name: x[0] for name, x in clips.items()}, self.frame_seconds, durations
         )
         return {
-            view: first.with_values(np.hstack([x[i] for x in clips.values()])) for i, view in enumerate(views)
+            score_type: first.with_values(np.hstack([x[i] for x in clips.values()]))
+            for i, score_type in enumerate(score_types)
         }
 
 
-def read_windows(store: Store, embeddings: Store | None = None) -> Iterator[Heard]:
+def read_windows(store: Store, embeddings: Store | None = None) -> Iterator[WindowInputs]:
     for window in track(range(len(store.index)), f"{store.file.filename}: scored windows"):
-        yield Heard(store[window], store.index.peak[window], embeddings[window] if embeddings else None)
+        yield WindowInputs(
+            store[window], store.index.peak[window], embeddings[window] if embeddings else None
+        )
 
 
 def average(
@@ -219,8 +230,15 @@ def average(
     features: Tensor,
     frames: Tensor,
     tags: Tensor | None,
-    views: Collection[str],
+    score_types: Collection[str],
     embeddings: Tensor | None = None,
 ) -> dict[str, Tensor]:
-    scores = [network.predict(features, frames, tags, views, embeddings) for network in networks if views]
-    return {view: torch.stack([member[view] for member in scores]).mean(0) for view in views}
+    scores = [
+        network.predict(features, frames, tags, score_types, embeddings)
+        for network in networks
+        if score_types
+    ]
+    return {
+        score_type: torch.stack([member[score_type] for member in scores]).mean(0)
+        for score_type in score_types
+    }

@@ -25,16 +25,16 @@ def label_store(
     embeddings: Store | None = None,
 ) -> Labels:
     """Each window is a clip of its own. With `weak` labels it keeps its recording's tags."""
-    index, views = store.index, sorted(tuning.views(criterion))
+    index, score_types = store.index, sorted(tuning.score_types(criterion))
     known = {name: clip.tags for name, clip in index.cut_labels(weak).items()} if weak else None
     tags = (np.array([name in one for name in ensemble.classes]) for one in known.values()) if known else None
     scored = zip(
-        index.names, ensemble.score_windows(read_windows(store, embeddings), views, tags), strict=True
+        index.names, ensemble.score_windows(read_windows(store, embeddings), score_types, tags), strict=True
     )
     durations = dict(zip(index.names, index.length / index.rate, strict=True))
     labels: Labels = {}
     while chunk := dict(islice(scored, WINDOWS_AT_ONCE)):
-        labels |= pseudo_label(ensemble.as_scores(chunk, views, durations), tuning, criterion, known)
+        labels |= pseudo_label(ensemble.as_scores(chunk, score_types, durations), tuning, criterion, known)
     return labels
 
 

@@ -13,11 +13,11 @@ from sedlib.util.errors import InputError
 
 
 def score_recordings(
-    ensemble: Ensemble, recordings: Iterable[Iterable[Window]], views: Sequence[str]
+    ensemble: Ensemble, recordings: Iterable[Iterable[Window]], score_types: Sequence[str]
 ) -> Iterator[Iterator[Frames]]:
     """One stream for each recording, to be read in turn. A recording's fault is raised by its own stream."""
     ahead, behind = tee(_numbered(recordings))
-    scores = ensemble.score_audio((window for _, window in ahead if isinstance(window, Window)), views)
+    scores = ensemble.score_audio((window for _, window in ahead if isinstance(window, Window)), score_types)
     scored = ((number, one, next(scores) if isinstance(one, Window) else None) for number, one in behind)
     for _, windows in groupby(scored, itemgetter(0)):
         yield _stitch(windows, ensemble)
@@ -43,4 +43,4 @@ def _stitch(
         final = stitcher.add(window.start, len(window.samples), scores)
         yield Frames(stitcher.first - final.shape[-1], final)
         end = window.start + len(window.samples)
-    yield Frames(stitcher.first, stitcher.take(), end / ensemble.card.signature.audio.sample_rate)
+    yield Frames(stitcher.first, stitcher.take(), end / ensemble.metadata.data_spec.audio.sample_rate)

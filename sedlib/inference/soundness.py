@@ -11,9 +11,9 @@ from torch import Tensor
 from sedlib.config.settings import MOST_FRAMES
 from sedlib.data.windows import Window, window_length
 from sedlib.decoding.choices import Step, Tuning
-from sedlib.inference.chunks import CRITERION, needed_views
-from sedlib.inference.ensemble import Ensemble, EnsembleCard
-from sedlib.models.weights import Signature
+from sedlib.inference.chunks import CRITERION, needed_score_types
+from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
+from sedlib.models.weights import DataSpec
 
 MOST_VALUES = 100_000_000  # in any one array of the front end
 MOST_NETWORKS = 256
@@ -28,19 +28,21 @@ def checksum(weights: Mapping[str, Tensor]) -> int:
     return total
 
 
-def check_description(card: EnsembleCard, tuning: Tuning) -> None:
+def check_description(metadata: EnsembleMetadata, tuning: Tuning) -> None:
     """Refuse what would take unbounded time or memory, before anything is built."""
-    _check_front_end(card.signature)
-    networks = card.members + card.taggers
-    _require(card.members and len(networks) <= MOST_NETWORKS, f"it lists {len(card.members):,} members")
+    _check_front_end(metadata.data_spec)
+    networks = metadata.members + metadata.taggers
+    _require(
+        metadata.members and len(networks) <= MOST_NETWORKS, f"it lists {len(metadata.members):,} members"
+    )
     lists = (size for one in networks for size in one.sizes.values() if isinstance(size, list))
     _require(max(map(len, lists), default=0) <= MOST_LAYERS, "a network has an absurd number of layers")
 
-    classes = sorted(card.signature.classes)
+    classes = sorted(metadata.data_spec.classes)
     _require(CRITERION in tuning.choices, "it was not tuned to find events")
     tables: list[Mapping] = [tuning.of(CRITERION), tuning.tag_thresholds]
-    if card.taggers:
-        tables.append(card.tag_thresholds)
+    if metadata.taggers:
+        tables.append(metadata.tag_thresholds)
     _require(
         classes
         and all(sorted(table) == classes for table in tables)
@@ -51,7 +53,9 @@ def check_description(card: EnsembleCard, tuning: Tuning) -> None:
     for label, choice in tuning.of(CRITERION).items():
         if isinstance(choice.filter, Step):
             raise ValueError(f"the filter of {label!r} is neither a median nor cSEBB")
-        context = choice.view.removeprefix("context_") if choice.view.startswith("context_") else 0
+        context = (
+            choice.score_type.removeprefix("context_") if choice.score_type.startswith("context_") else 0
+        )
         _require(
             2 * choice.filter.margin(tuning.hop_seconds) <= MOST_FILTER_FRAMES
             and 0 <= float(context) <= MOST_FRAMES * hop,
@@ -59,8 +63,8 @@ def check_description(card: EnsembleCard, tuning: Tuning) -> None:
         )
 
 
-def _check_front_end(signature: Signature) -> None:
-    audio, features, statistics = signature.audio, signature.features, signature.statistics
+def _check_front_end(data_spec: DataSpec) -> None:
+    audio, features, statistics = data_spec.audio, data_spec.features, data_spec.statistics
     frames = audio.clip_seconds / features.hop_seconds
     window = features.window_seconds * audio.sample_rate
     _require(
@@ -73,15 +77,15 @@ def _check_front_end(signature: Signature) -> None:
 
 
 def check_networks(ensemble: Ensemble, tuning: Tuning) -> None:
-    """Score a moment of noise, which shows any misfit between the front end, the networks and the views."""
+    """Score a moment of noise, which shows any misfit between the front end, the networks and the tuning."""
     _require(
         math.isclose(tuning.hop_seconds, ensemble.frame_seconds, abs_tol=1e-8),
         f"its tuning has frames of {tuning.hop_seconds:g} s, its networks of {ensemble.frame_seconds:g} s",
     )
-    length = min(8 * ensemble.frame, window_length(ensemble.card.signature.audio))
+    length = min(8 * ensemble.frame, window_length(ensemble.metadata.data_spec.audio))
     noise = Window.normalised(0, np.random.default_rng(0).standard_normal(length, np.float32))
     try:
-        (scores,) = ensemble.score_audio([noise], needed_views(tuning))
+        (scores,) = ensemble.score_audio([noise], needed_score_types(tuning))
     except KeyError as error:
         raise ValueError(f"its tuning needs the scores {error}, which its networks do not give") from None
     _require(np.isfinite(scores).all(), "its networks give scores that are not numbers")

@@ -17,6 +17,7 @@ from sedlib.data.corpus.findings import Findings
 from sedlib.jobs.devices import require_working
 from sedlib.jobs.job import DATA_VARIABLE
 from sedlib.jobs.recovery import JOB_MARK, sign_of_life
+from sedlib.jobs.snapshot import planned_sets
 from sedlib.recipes import layout
 from sedlib.recipes.plan import Plan
 from sedlib.util.files import write_text
@@ -40,7 +41,7 @@ class Run:
         else:
             own = Path("config.yaml")
             self.config = load_config(own if own.exists() else layout.WORKFLOW / own, overrides)
-        self.plan = Plan(self.config)
+        self.plan = Plan(self.config, planned_sets)
         checked = not (self.plan.is_demo or in_job)
         self.findings = check_corpus(self.plan.datasets, layout.DIGESTS) if checked else Findings()
         self.findings.raise_errors()
@@ -80,11 +81,11 @@ class Run:
     def local_gpus(self) -> list[str]:
         return [] if self.config.compute.cluster else visible_gpus()[: self.gpus]
 
-    def threads(self, abreast: int) -> int:
+    def threads(self, concurrent: int) -> int:
         """For each of so many jobs that run networks at the same time."""
         if self.config.compute.cluster:
             return 4 if self.gpus else CLUSTER_THREADS
-        return max(1, min(4, self.cores // self.gpus) if self.gpus else min(16, self.cores // abreast))
+        return max(1, min(4, self.cores // self.gpus) if self.gpus else min(16, self.cores // concurrent))
 
     def notes(self) -> str:
         gpus = self.gpus if self.config.compute.cluster else len(self.local_gpus())

@@ -41,7 +41,7 @@ EXACT_REACH = 10
 
 
 @dataclass(frozen=True)
-class Output:
+class SystemOutput:
     """What a system gave, in any of these forms."""
 
     psds_scores: Mapping[str, Scores] = field(default_factory=dict)
@@ -87,11 +87,11 @@ class Evaluation:
     scenarios: Mapping[str, Scenario] = field(default_factory=SCENARIOS.copy)
     rules: Mapping[str, Rule] = field(default_factory=lambda: RULES)
 
-    def summary(self, output: Output, resamples: int = 0) -> dict[str, Any]:
+    def summary(self, output: SystemOutput, resamples: int = 0) -> dict[str, Any]:
         """An entry of metrics.json. With `resamples`, it has confidence intervals."""
         return self._entry(*self._measured(output, resamples))
 
-    def comparison(self, output: Output, baseline: Output, resamples: int) -> dict[str, Any]:
+    def comparison(self, output: SystemOutput, baseline: SystemOutput, resamples: int) -> dict[str, Any]:
         """The summary of `output`, with each figure's gain over `baseline` on the same resampled units."""
         figures, own = self._measured(output, resamples)
         base = self._measured(baseline, resamples)[1]
@@ -104,7 +104,9 @@ class Evaluation:
     def timeline(self) -> Timeline:
         return true_timeline(self.truth, self.durations, self.classes)
 
-    def _measured(self, output: Output, resamples: int) -> tuple[dict[str, Figure], dict[str, Estimate]]:
+    def _measured(
+        self, output: SystemOutput, resamples: int
+    ) -> tuple[dict[str, Figure], dict[str, Estimate]]:
         figures, estimated = {}, {}
         for measure in self.measures(output, resampled=resamples > 0):
             figures.update(measure.figures(None))
@@ -112,7 +114,7 @@ class Evaluation:
                 estimated.update(estimates(measure, resamples))
         return figures, estimated
 
-    def measures(self, output: Output, resampled: bool) -> Iterator[Measure]:
+    def measures(self, output: SystemOutput, resampled: bool) -> Iterator[Measure]:
         """Unless they are to be `resampled`, each can be used once, and holds one class at a time."""
         truth, classes = self.timeline.in_blocks() if resampled else self.timeline, self.classes
         if self.durations is None and (output.psds_scores or output.operating_points):

@@ -11,12 +11,12 @@ from sedlib.data.labels.retiming import retimed
 from sedlib.data.records import Labels
 from sedlib.data.score_tables import read_score_tables
 from sedlib.data.scores import Scores, load_scores
-from sedlib.metrics.evaluation import Output
+from sedlib.metrics.evaluation import SystemOutput
 from sedlib.util.errors import InputError
 from sedlib.util.folders import find_files
 
 
-def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output:
+def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> SystemOutput:
     """A folder of score tables, or a store with one array or one for each metric."""
     arrays = {"": read_score_tables(path)} if path.is_dir() else load_scores(path)
     for name, scores in arrays.items():
@@ -33,23 +33,23 @@ def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> Output
             return found[0]
         raise InputError(f"{path}: has no array {names[-1]!r}, only {', '.join(arrays)}")
 
-    return Output({name: array(name, "psds1") for name in scenarios}, scores=array("collar_f1"))
+    return SystemOutput({name: array(name, "psds1") for name in scenarios}, scores=array("collar_f1"))
 
 
-def read_events(path: Path, truth: Labels, *places: Path | None) -> Output:
+def read_events(path: Path, truth: Labels, *places: Path | None) -> SystemOutput:
     """Detections in any label format. A clip that is not listed has none."""
     events = retimed(renamed(read_labels(path), truth, path), *places)
     if is_weak(events) and not any(clip.events for clip in events.values()):
-        return Output(tags={name: clip.tags for name, clip in events.items()})
-    return Output(events=events)
+        return SystemOutput(tags={name: clip.tags for name, clip in events.items()})
+    return SystemOutput(events=events)
 
 
-def read_operating_points(folder: Path, truth: Labels) -> Output:
+def read_operating_points(folder: Path, truth: Labels) -> SystemOutput:
     """One table of detections for each threshold."""
     paths = find_files(folder, {".tsv", ".csv", ".txt"})
     if not paths:
         raise InputError(f"{folder}: holds no tables of detections")
-    return Output(operating_points=[renamed(read_labels(path), truth, path) for path in paths])
+    return SystemOutput(operating_points=[renamed(read_labels(path), truth, path) for path in paths])
 
 
 def is_weak(labels: Labels) -> bool:

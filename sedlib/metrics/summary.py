@@ -6,7 +6,7 @@ from typing import Any
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.metrics.bootstrap import RESAMPLES
-from sedlib.metrics.evaluation import Evaluation, Output
+from sedlib.metrics.evaluation import Evaluation, SystemOutput
 from sedlib.metrics.timeline import class_names
 
 
@@ -26,6 +26,6 @@ def summarise(
     Tags default to those of the events, and classes to all that the system or the truth names.
     """
     scores = {name: one for name, one in (("psds1", psds1), ("psds2", psds2)) if one is not None}
-    output = Output(psds_scores=scores, events=events, tags=tags)
+    output = SystemOutput(psds_scores=scores, events=events, tags=tags)
     evaluation = Evaluation(truth, durations, classes or class_names(truth, output.classes))
     return evaluation.summary(output, RESAMPLES if intervals else 0)

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from sedlib.config.systems import BaselineSizes
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.layers import Conv, Dropout, NormReluPool, OutputLayer, halve, whole_strides
+from sedlib.models.network import Network, NetworkSpec
 from sedlib.models.recurrent import BiGru
 
 
@@ -25,17 +25,17 @@ class GatedBlock(nn.Module):
 
 
 class Baseline(Network):
-    def __init__(self, blueprint: Blueprint, sizes: BaselineSizes) -> None:
+    def __init__(self, network_spec: NetworkSpec, sizes: BaselineSizes) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(
             GatedBlock(before, after, sizes.dropout, number < sizes.time_poolings)
             for number, (before, after) in enumerate(zip((1, *sizes.conv2d), sizes.conv2d, strict=False))
         )
         self.stride = 2 ** min(sizes.time_poolings, len(self.blocks))
-        width = max(1, blueprint.bands >> len(self.blocks)) * sizes.conv2d[-1]
-        self.fusion = Fusion(width, blueprint.embeddings, self.stride)
+        width = max(1, network_spec.bands >> len(self.blocks)) * sizes.conv2d[-1]
+        self.fusion = Fusion(width, network_spec.embeddings, self.stride)
         self.gru, self.dropout = BiGru(width, sizes.gru, sizes.gru_layers), Dropout(sizes.dropout)
-        self.output, self.attention = (Output(self.gru.width, blueprint.classes) for _ in range(2))
+        self.output, self.attention = (OutputLayer(self.gru.width, network_spec.classes) for _ in range(2))
 
     def forward(
         self, features: Tensor, frames: Tensor, embeddings: Tensor | None, visible: Tensor | None = None
@@ -54,12 +54,12 @@ class Baseline(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         scores, clip = self(features, frames, embeddings)
         return {"tags": clip[:, None], "frames": scores}
 
 
-def build(blueprint: Blueprint) -> Baseline:
-    return Baseline(blueprint, BaselineSizes(**blueprint.sizes))
+def build(network_spec: NetworkSpec) -> Baseline:
+    return Baseline(network_spec, BaselineSizes(**network_spec.sizes))

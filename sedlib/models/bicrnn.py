@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from sedlib.config.best import BiCrnnSizes
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Cnn2d, Dropout, NormReluPool, Output, linear_softmax
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.layers import Cnn2d, Dropout, NormReluPool, OutputLayer, linear_softmax
+from sedlib.models.network import Network, NetworkSpec
 from sedlib.models.recurrent import BiGru
 
 PRIOR_LOGIT = -2.5  # most classes are silent most of the time
@@ -19,13 +19,13 @@ PRIOR_LOGIT = -2.5  # most classes are silent most of the time
 class BiCrnn(Network):
     """All but the first convolution work on frames twice as long as those of the scores."""
 
-    def __init__(self, blueprint: Blueprint, sizes: BiCrnnSizes) -> None:
+    def __init__(self, network_spec: NetworkSpec, sizes: BiCrnnSizes) -> None:
         super().__init__()
         self.contrast, (self.stride, self.patch_bands), widths = sizes.contrast, sizes.patch, sizes.conv2d
         pools = [1 if width == after else 2 for width, after in zip(widths, (*widths[1:], 0), strict=True)]
         planes, bands = (
             self.stride * self.patch_bands * (1 + self.contrast),
-            -(-blueprint.bands // self.patch_bands),
+            -(-network_spec.bands // self.patch_bands),
         )
         self.channels = widths[0]
         self.fine = Cnn2d(planes, bands, widths[:1], pools[:1])
@@ -33,9 +33,9 @@ class BiCrnn(Network):
         self.dropout = Dropout(sizes.dropout)
         self.project = nn.Linear(self.coarse.width, sizes.projection, bias=False)
         self.norm = NormReluPool(sizes.projection)
-        self.fusion = Fusion(sizes.projection, blueprint.embeddings, 2 * self.stride)
+        self.fusion = Fusion(sizes.projection, network_spec.embeddings, 2 * self.stride)
         self.gru = BiGru(sizes.projection, sizes.gru, sizes.gru_layers)
-        self.output = Output(self.gru.width, 2 * blueprint.classes)
+        self.output = OutputLayer(self.gru.width, 2 * network_spec.classes)
         nn.init.constant_(self.output.bias, PRIOR_LOGIT)
 
     def forward(self, features: Tensor, frames: Tensor, embeddings: Tensor | None = None) -> Tensor:
@@ -66,13 +66,13 @@ class BiCrnn(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         scores = self(features, frames, embeddings).sigmoid()
-        heard = valid((frames + self.stride - 1) // self.stride, scores.shape[1])
-        return {"tags": linear_softmax(scores * heard[..., None])[:, None], "frames": scores}
+        unpadded = valid((frames + self.stride - 1) // self.stride, scores.shape[1])
+        return {"tags": linear_softmax(scores * unpadded[..., None])[:, None], "frames": scores}
 
 
-def build(blueprint: Blueprint) -> BiCrnn:
-    return BiCrnn(blueprint, BiCrnnSizes(**blueprint.sizes))
+def build(network_spec: NetworkSpec) -> BiCrnn:
+    return BiCrnn(network_spec, BiCrnnSizes(**network_spec.sizes))

@@ -10,8 +10,8 @@ from sedlib.config.systems import CbamSizes
 from sedlib.models.cnn14 import Stem
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Conv, NormReluPool, Output, halve, linear_softmax
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.layers import Conv, NormReluPool, OutputLayer, halve, linear_softmax
+from sedlib.models.network import Network, NetworkSpec
 from sedlib.models.recurrent import BiGru
 
 REDUCTION = 16
@@ -49,18 +49,23 @@ class Residual(nn.Module):
 class CbamNetwork(Network):
     """Its attention has weights for each frame, so every input is padded to a whole clip."""
 
-    def __init__(self, blueprint: Blueprint, sizes: CbamSizes, frozen: bool, scale_by_tags: bool) -> None:
+    def __init__(
+        self, network_spec: NetworkSpec, sizes: CbamSizes, frozen: bool, scale_by_tags: bool
+    ) -> None:
         super().__init__()
-        assert blueprint.clip_frames
-        self.scale_by_tags, self.stem = scale_by_tags, Stem(blueprint.bands, sizes, len(sizes.blocks), frozen)
+        assert network_spec.clip_frames
+        self.scale_by_tags, self.stem = (
+            scale_by_tags,
+            Stem(network_spec.bands, sizes, len(sizes.blocks), frozen),
+        )
         self.stride = self.stem.stride
-        self.length = -(-blueprint.clip_frames // self.stride)
+        self.length = -(-network_spec.clip_frames // self.stride)
         widths = zip((self.stem.width, *sizes.residual), sizes.residual, strict=False)
         self.blocks = nn.ModuleList(Residual(before, after, self.length) for before, after in widths)
         width = max(1, self.stem.bands >> len(self.blocks)) * sizes.residual[-1]
-        self.fusion = Fusion(width, blueprint.embeddings, self.stride)
+        self.fusion = Fusion(width, network_spec.embeddings, self.stride)
         self.gru = BiGru(width, sizes.gru, sizes.gru_layers)
-        self.output = Output(self.gru.width, blueprint.classes)
+        self.output = OutputLayer(self.gru.width, network_spec.classes)
 
     def forward(
         self, features: Tensor, frames: Tensor, embeddings: Tensor | None, visible: Tensor | None = None
@@ -80,14 +85,14 @@ class CbamNetwork(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         scores, clip = self(features, frames, embeddings)
         return {"tags": clip[:, None], "frames": scores * clip[:, None] if self.scale_by_tags else scores}
 
 
-def build(blueprint: Blueprint) -> CbamNetwork:
-    sizes = dict(blueprint.sizes)
+def build(network_spec: NetworkSpec) -> CbamNetwork:
+    sizes = dict(network_spec.sizes)
     frozen, scale_by_tags = sizes.pop("frozen", False), sizes.pop("scale_by_tags", False)
-    return CbamNetwork(blueprint, CbamSizes(**sizes), frozen, scale_by_tags)
+    return CbamNetwork(network_spec, CbamSizes(**sizes), frozen, scale_by_tags)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from sedlib.config.systems import Cnn14Sizes
 from sedlib.models.front_end import valid
-from sedlib.models.layers import Conv, Dropout, NormReluPool, Output, halve, whole_strides
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.layers import Conv, Dropout, NormReluPool, OutputLayer, halve, whole_strides
+from sedlib.models.network import Network, NetworkSpec
 
 MOMENTUM = 0.1
 
@@ -85,7 +85,10 @@ class Cnn14(Network):
         super().__init__()
         self.stem = Stem(bands, sizes, poolings=len(sizes.blocks) - 1)
         self.stride, self.dropout = min(8, self.stem.stride), Dropout(min(0.5, 2.5 * sizes.dropout))
-        self.fc1, self.output = nn.Linear(self.stem.width, self.stem.width), Output(self.stem.width, classes)
+        self.fc1, self.output = (
+            nn.Linear(self.stem.width, self.stem.width),
+            OutputLayer(self.stem.width, classes),
+        )
 
     def forward(self, features: Tensor, frames: Tensor, visible: Tensor | None = None) -> Tensor:
         """Logits (clips, classes)."""
@@ -98,11 +101,11 @@ class Cnn14(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         return {"tags": self(features, frames).sigmoid()[:, None]}
 
 
-def build(blueprint: Blueprint) -> Cnn14:
-    return Cnn14(blueprint.bands, blueprint.classes, Cnn14Sizes(**blueprint.sizes))
+def build(network_spec: NetworkSpec) -> Cnn14:
+    return Cnn14(network_spec.bands, network_spec.classes, Cnn14Sizes(**network_spec.sizes))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from sedlib.data.windows import FULL_SCALE
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.network import Network, NetworkSpec
 from sedlib.util.errors import InputError
 from sedlib.util.hardware import reduced_precision
 
@@ -32,7 +32,7 @@ class Tokens(NamedTuple):
 
 
 class Encoder(Network):
-    """The blueprint's sizes hold the model's and its extractor's settings, and the audio's sample rate."""
+    """The spec's sizes hold the model's and its extractor's settings, and the audio's sample rate."""
 
     config_class: Any
     model_class: Any
@@ -42,13 +42,13 @@ class Encoder(Network):
     renamings: tuple[tuple[str, str], ...] = ()
     """Parts of its weights' names, in earlier and in later versions of `transformers`."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, network_spec: NetworkSpec) -> None:
         super().__init__()
-        self.seconds, self.rate = blueprint.hop_seconds, blueprint.sizes["sample_rate"]
-        settings = self.own_settings(blueprint.sizes["config"])
+        self.seconds, self.rate = network_spec.hop_seconds, network_spec.sizes["sample_rate"]
+        settings = self.own_settings(network_spec.sizes["config"])
         self.config = self.config_class(**settings, attn_implementation="sdpa")
         self.model = self.model_class(self.config).eval()
-        self.extractor = self.extractor_class(**blueprint.sizes["extractor"])
+        self.extractor = self.extractor_class(**network_spec.sizes["extractor"])
 
     @classmethod
     def own_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
@@ -159,5 +159,5 @@ FAMILIES: dict[str, type[Encoder]] = {
 }
 
 
-def build(blueprint: Blueprint) -> Encoder:
-    return FAMILIES[str(blueprint.variant)](blueprint)
+def build(network_spec: NetworkSpec) -> Encoder:
+    return FAMILIES[str(network_spec.variant)](network_spec)

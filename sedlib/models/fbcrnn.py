@@ -7,7 +7,7 @@ from torch import Tensor
 
 from sedlib.config.training import CrnnSizes
 from sedlib.models.layers import Classifier, Cnn1d, Cnn2d
-from sedlib.models.network import Blueprint, Network
+from sedlib.models.network import Network, NetworkSpec
 from sedlib.models.recurrent import TwoWayGru, reverse, windowed
 
 
@@ -39,27 +39,33 @@ class Fbcrnn(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         encoded, scores = self.encode(features, frames), {}
-        if "tags" in views or "span" in views:
+        if "tags" in score_types or "span" in score_types:
             forwards, backwards = (logits.sigmoid() for logits in self.branches(encoded, frames))
             scores["tags"] = (reverse(forwards, frames)[:, :1] + backwards[:, :1]) / 2
             scores["span"] = torch.minimum(forwards, backwards)
-        contexts = {view: self.context_frames(view) for view in views if view.startswith("context_")}
+        contexts = {
+            score_type: self.context_frames(score_type)
+            for score_type in score_types
+            if score_type.startswith("context_")
+        }
         if contexts:
             ahead = windowed(self.gru.forwards, encoded, set(contexts.values()))
             behind = windowed(self.gru.backwards, encoded.flip(1), set(contexts.values()))
-            for view, length in contexts.items():
+            for score_type, length in contexts.items():
                 both = self.forwards(ahead[length], frames), self.backwards(behind[length].flip(1), frames)
-                scores[view] = (both[0].sigmoid() + both[1].sigmoid()) / 2
-        return {view: scores[view] for view in views}
+                scores[score_type] = (both[0].sigmoid() + both[1].sigmoid()) / 2
+        return {score_type: scores[score_type] for score_type in score_types}
 
-    def context_frames(self, view: str) -> int:
+    def context_frames(self, score_type: str) -> int:
         """The odd number of frames nearest to the seconds in a name such as "context_0.22"."""
-        return int(float(view.removeprefix("context_")) / self.hop_seconds + 1e-6) // 2 * 2 + 1
+        return int(float(score_type.removeprefix("context_")) / self.hop_seconds + 1e-6) // 2 * 2 + 1
 
 
-def build(blueprint: Blueprint) -> Fbcrnn:
-    return Fbcrnn(blueprint.bands, blueprint.classes, blueprint.hop_seconds, CrnnSizes(**blueprint.sizes))
+def build(network_spec: NetworkSpec) -> Fbcrnn:
+    return Fbcrnn(
+        network_spec.bands, network_spec.classes, network_spec.hop_seconds, CrnnSizes(**network_spec.sizes)
+    )

@@ -154,13 +154,13 @@ class FrontEnd(nn.Module):
         return self.levelled(audio, audio.new_tensor([peak]))[0].cpu().numpy()
 
     def normalise(self, log_mel: Tensor, frames: Tensor) -> Tensor:
-        x, heard = log_mel.float(), valid(frames, log_mel.shape[1])[..., None]
+        x, unpadded = log_mel.float(), valid(frames, log_mel.shape[1])[..., None]
         if self.settings.scaling == "standard":
-            return ((x - self.mean) / self.std).clamp(-6, 6) * heard
+            return ((x - self.mean) / self.std).clamp(-6, 6) * unpadded
         if self.settings.scaling == "decibels":
-            return x * (10 / math.log(10)) * heard
-        low, high = x.where(heard, x[:, :1]).flatten(1).aminmax(dim=1)
-        return (2 * (x - low[:, None, None]) / (high - low + 1e-8)[:, None, None] - 1) * heard
+            return x * (10 / math.log(10)) * unpadded
+        low, high = x.where(unpadded, x[:, :1]).flatten(1).aminmax(dim=1)
+        return (2 * (x - low[:, None, None]) / (high - low + 1e-8)[:, None, None] - 1) * unpadded
 
     def blank(self, log_mel: Tensor, peak: Tensor) -> Tensor:
         """Which of the windows score 0: silence, and faint, steady noise if its peak would make it loud."""

@@ -160,7 +160,7 @@ class Cnn1d(Convolutions):
         return super().forward(x[:, :, None], frames)[:, :, 0]
 
 
-class Output(nn.Linear):
+class OutputLayer(nn.Linear):
     """A last layer. It keeps full precision, as bfloat16 logits would tie many scores."""
 
     def forward(self, x: Tensor) -> Tensor:
@@ -176,7 +176,7 @@ class Classifier(nn.Module):
         self.hidden, self.norm, self.output = (
             nn.Linear(width, hidden),
             NormReluPool(hidden),
-            Output(hidden, classes),
+            OutputLayer(hidden, classes),
         )
 
     def forward(self, x: Tensor, frames: Tensor) -> Tensor:

@@ -22,10 +22,10 @@ class Network(nn.Module):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
-        """Probabilities by view: (clips, frames, classes), or (clips, 1, classes) for "tags".
+        """Probabilities by score type: (clips, frames, classes), or (clips, 1, classes) for "tags".
 
         `tags` (clips, classes) and `embeddings` (clips, steps, width) are for the networks that take them.
         """
@@ -38,7 +38,7 @@ class EmbeddingShape(Section):
     """Frames of features to one embedding."""
 
 
-class Blueprint(Section):
+class NetworkSpec(Section):
     """All that is needed to build a network. It is stored beside the weights."""
 
     architecture: str

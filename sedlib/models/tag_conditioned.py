@@ -10,7 +10,7 @@ from sedlib.config.training import TagConditionedSizes
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Classifier, Cnn1d, Cnn2d
-from sedlib.models.network import Blueprint, EmbeddingShape, Network
+from sedlib.models.network import EmbeddingShape, Network, NetworkSpec
 from sedlib.models.recurrent import BiGru
 
 
@@ -54,7 +54,7 @@ class TagConditioned(Network):
         features: Tensor,
         frames: Tensor,
         tags: Tensor | None,
-        views: Collection[str],
+        score_types: Collection[str],
         embeddings: Tensor | None = None,
     ) -> dict[str, Tensor]:
         return {"frames": self(features, frames, tags, embeddings).sigmoid()}
@@ -101,6 +101,8 @@ class Block(nn.Module):
         return self.second_norm(x + self.dropout(self.feed_forward(x)))
 
 
-def build(blueprint: Blueprint) -> TagConditioned:
-    sizes = TagConditionedSizes(**blueprint.sizes)
-    return TagConditioned(blueprint.variant, blueprint.bands, blueprint.classes, sizes, blueprint.embeddings)
+def build(network_spec: NetworkSpec) -> TagConditioned:
+    sizes = TagConditionedSizes(**network_spec.sizes)
+    return TagConditioned(
+        network_spec.variant, network_spec.bands, network_spec.classes, sizes, network_spec.embeddings
+    )

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import safetensors
 import safetensors.torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.section import Section
 from sedlib.models.front_end import FrontEnd, Statistics
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 from sedlib.util.errors import InputError
 from sedlib.util.files import atomic
 
@@ -20,7 +20,7 @@ FORMAT_VERSION = 2  # version 1 lacks features.level, whose default is what it u
 Description = TypeVar("Description", bound=BaseModel)
 
 
-class Signature(Section):
+class DataSpec(Section):
     """What a network listens to and what it reports. The members of an ensemble share it."""
 
     classes: tuple[str, ...]
@@ -32,7 +32,7 @@ class Signature(Section):
         return FrontEnd(self.audio.sample_rate, self.features, self.statistics)
 
 
-class Checkpoint(Section):
+class ValidationRecord(Section):
     """One validation during training."""
 
     step: int
@@ -42,12 +42,12 @@ class Checkpoint(Section):
     seconds: float
 
 
-class MemberCard(Section):
+class MemberMetadata(Section):
     """The description of one trained network."""
 
-    signature: Signature
-    blueprint: Blueprint
-    history: tuple[Checkpoint, ...]
+    data_spec: DataSpec = Field(alias="signature")
+    network_spec: NetworkSpec = Field(alias="blueprint")
+    history: tuple[ValidationRecord, ...]
     kept_start: bool = False
     """Whether it has the weights that it started from, as no checkpoint did better."""
 

@@ -82,7 +82,7 @@ def _key(run: str, path: Path) -> str:
 
 
 def _identity(detector: Detector) -> str:
-    descriptions = (part.model_dump_json() for part in (detector.ensemble.card, detector.tuning))
+    descriptions = (part.model_dump_json() for part in (detector.ensemble.metadata, detector.tuning))
     versions = [package.version for package in distributions(name="sedlib-audio")]
     return digest(versions, checksum(detector.ensemble.networks.state_dict()), *descriptions)
 

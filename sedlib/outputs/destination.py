@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sedlib.data.audio.timing import Timing
 from sedlib.data.labels import format_labels
-from sedlib.data.labels.cells import guard, guard_name, to_field
+from sedlib.data.labels.cells import escape, escape_name, to_field
 from sedlib.data.labels.raven import Sound
 from sedlib.data.labels.write import track_names
 from sedlib.data.records import Clip, Event
@@ -24,7 +24,7 @@ SUFFIXES = {"dcase": ".tsv", "raven": ".selections.txt", "audacity": ".txt"}
 FAILED = Clip((Event(0, 0, "FAILED: not analysed"),))
 
 
-class Output:
+class Destination:
     """Refuses, before any work, to replace a file that it did not write or that was edited since."""
 
     def __init__(
@@ -60,7 +60,9 @@ class Output:
             sys.stdout.buffer.write(self._table(results, failed, sources))
             sys.stdout.buffer.flush()
             return
-        rows = "".join(f"{to_field(guard_name(name))}\t{to_field(guard(failed[name]))}\n" for name in failed)
+        rows = "".join(
+            f"{to_field(escape_name(name))}\t{to_field(escape(failed[name]))}\n" for name in failed
+        )
         self._replace(self.failures, _encoded(f"failed\tcause\n{rows}") if failed else None)
         if not self.files:
             self._replace(self.path, self._table(results, failed, sources))

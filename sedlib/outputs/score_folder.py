@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sedlib.data.labels.cells import guard
+from sedlib.data.labels.cells import escape
 from sedlib.data.score_tables import TIMES, format_header
 from sedlib.data.scores import Scores
 from sedlib.inference.chunks import CHUNK_FRAMES, chunk_of
@@ -93,7 +93,7 @@ class ScoreFolder:
             header = next(csv.reader(lines, delimiter="\t"), None)
         except csv.Error:
             header = None
-        if header not in ([*TIMES, *map(guard, self.classes)], [*TIMES, *self.classes]):
+        if header not in ([*TIMES, *map(escape, self.classes)], [*TIMES, *self.classes]):
             raise InputError(f"{path}: is not a score table of this detector's classes")
 
     def _parse(self, lines: list[str], place: str) -> Scores:

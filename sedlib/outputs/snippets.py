@@ -12,7 +12,7 @@ import soundfile
 from sedlib.data.audio.reading import excerpt
 from sedlib.data.corpus.matching import Recordings
 from sedlib.data.corpus.summary import printable
-from sedlib.data.labels.cells import format_seconds, guard
+from sedlib.data.labels.cells import escape, format_seconds
 from sedlib.data.labels.retiming import in_real_time
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.outputs.clock import recording_start
@@ -68,7 +68,7 @@ def export_snippets(
             partial.write_bytes(sound.getbuffer())
         times = map(format_seconds, (event.onset, event.offset))
         stamp = clock.isoformat(timespec="milliseconds") if clock else ""
-        rows.append([snippet, guard(printable(name)), *times, guard(event.label), event.score, stamp])
+        rows.append([snippet, escape(printable(name)), *times, escape(event.label), event.score, stamp])
     write_table(folder / INDEX, COLUMNS, rows)
     return len(hits) - len(rows)
 

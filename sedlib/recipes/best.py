@@ -21,8 +21,8 @@ def add_to(plan: "Plan") -> None:
     rounds = [last.name]
     untimed = any(plan.sets[name].kind != "strong" for name in plan.shares(config.best))
     for number in range(1, 1 + config.best.rounds * untimed):
-        taught = stage(plan, "best", number, config.best.members, last)
-        last = plan.add_stage(replace(taught, pretrained=last.members), fed)
+        soft_labels = stage(plan, "best", number, config.best.members, last)
+        last = plan.add_stage(replace(soft_labels, pretrained=last.members), fed)
         rounds.append(last.name)
     plan.add_system(replace(fed, members=last.members, rounds=tuple(rounds[:-1]), scores_of=last.name))
 
@@ -30,11 +30,11 @@ def add_to(plan: "Plan") -> None:
     student = replace(stage(plan, "compact", "", 1, last), pretrained=last.members[:1] if alike else ())
     plan.stages[student.name] = student
     compact = replace(like, name="compact", members=student.files)
-    if not student.taught:
+    if not student.soft_labels:
         compact = replace(
             compact, notes=("All training labels are strong, so it learns from them and from no teacher.",)
         )
-    plan.add_system(replace(compact, rounds=tuple(rounds)) if student.taught or alike else compact)
+    plan.add_system(replace(compact, rounds=tuple(rounds)) if student.soft_labels or alike else compact)
 
 
 def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: System | None = None) -> Stage:
@@ -51,7 +51,7 @@ def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: Syst
         objective="soft_frames",
         options={
             "edge_weight": settings.edge_weight,
-            "view": "frames" if plan.validation.kind == "strong" else "tags",
+            "score_type": "frames" if plan.validation.kind == "strong" else "tags",
         },
         recipe=plan.recipe(settings, SpectralRecipe),
         shares=shares,

@@ -28,26 +28,28 @@ def add_to(plan: "Plan") -> None:
         plan.add_system(replace(fbcrnns, name="tcsed_ensemble"))
 
 
-def context_views(grid: Grid) -> tuple[str, ...]:
+def context_score_types(grid: Grid) -> tuple[str, ...]:
     return ("tags", *(f"context_{seconds:g}" for seconds in sorted(set(grid.context_seconds))))
 
 
 def fbcrnn_system(plan: "Plan", name: str = "", members: tuple[str, ...] = ()) -> System:
     grid = plan.config.tuning
-    return System(name, members, context_views(grid), plan.criteria, grid, plan.validation.name)
+    return System(name, members, context_score_types(grid), plan.criteria, grid, plan.validation.name)
 
 
 def pseudo_labels(
     plan: "Plan", name: str, teacher: System, criterion: str, sets: list[str]
 ) -> dict[str, str]:
     grid = plan.config.pseudo_labels
-    timed = teacher.views if teacher.tagger else context_views(grid)
-    views = {"tags": ("tags",), "boundaries": ("tags", "span"), "frame_f1": timed}[criterion]
+    timed = teacher.score_types if teacher.tagger else context_score_types(grid)
+    score_types = {"tags": ("tags",), "boundaries": ("tags", "span"), "frame_f1": timed}[criterion]
     criteria = () if criterion == "tags" else (criterion,)
-    system = replace(teacher, name=f"pseudo_labels/{name}", views=views, criteria=criteria, grid=grid)
+    system = replace(
+        teacher, name=f"pseudo_labels/{name}", score_types=score_types, criteria=criteria, grid=grid
+    )
     # The same raw scores are computed once, and where a change of `tuning` cannot reach the labels.
     system = replace(system, scores_of=teacher.name if teacher.tagger else None)
-    if views == teacher.views and not teacher.tagger:
+    if score_types == teacher.score_types and not teacher.tagger:
         plan.add_system(replace(teacher, scores_of=system.name))
     return plan.add_labeller(Labeller(system, criterion, tuple(sets)))
 
@@ -73,7 +75,7 @@ def add_fbcrnns(plan: "Plan") -> list[Stage]:
         plan.add_stage(stage, fbcrnn_system(plan))
         return stage
 
-    def taught_by(stage: Stage, criterion: str) -> dict[str, str]:
+    def labelled_by(stage: Stage, criterion: str) -> dict[str, str]:
         teacher, sets = (
             plan.systems[f"stages/{stage.name}"],
             untimed if criterion == "boundaries" else unlabelled,
@@ -91,9 +93,9 @@ def add_fbcrnns(plan: "Plan") -> list[Stage]:
         return stages
     for iteration, members in enumerate(settings.members[1:], 1):
         stages.append(
-            add(f"fbcrnn{iteration}", members, taught_by(stages[-1], "boundaries" if timed else "tags"))
+            add(f"fbcrnn{iteration}", members, labelled_by(stages[-1], "boundaries" if timed else "tags"))
         )
-    add("fbcrnn1_no_psll", settings.members[-1], taught_by(stages[0], "tags"))
+    add("fbcrnn1_no_psll", settings.members[-1], labelled_by(stages[0], "tags"))
     return stages
 
 
@@ -128,7 +130,7 @@ def add_tag_conditioned(plan: "Plan", teachers: list[Stage], rounds: tuple[str, 
                 members=tuple(dict.fromkeys(settings.architectures)),
                 labels=labels,
                 selects_on=validation,
-                abreast=len(sources),
+                concurrent=len(sources),
             )
             teacher = plan.add_stage(stage, final)
             rounds += (teacher.name,)

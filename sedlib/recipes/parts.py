@@ -32,7 +32,7 @@ class Stage:
     """The table of true or pseudo labels of each training set."""
     selects_on: str
     front_end: str = "default"
-    abreast: int = 1
+    concurrent: int = 1
     """How many stages, this one included, can train at the same time."""
     pretrained: tuple[str, ...] = ()
     """The weights to start from. The members take them in turn."""
@@ -56,20 +56,20 @@ class Stage:
         return layout.features(self.front_end, name) if self.spectral else layout.of_set(name, "audio.h5")
 
     @property
-    def taught(self) -> list[str]:
+    def soft_labels(self) -> list[str]:
         """The teacher's stores of the sets without event times."""
         names = (name for name, share in sorted(self.method.shares.items()) if share.kind != "strong")
         return [layout.soft_labels(self.teacher, name) for name in names] if self.teacher else []
 
     @property
-    def is_taught(self) -> bool:
-        return bool(self.taught) or any(
+    def uses_pseudo_labels(self) -> bool:
+        return bool(self.soft_labels) or any(
             table != layout.true_labels(name) for name, table in self.labels.items()
         )
 
     def packs(self, gpus: int, size: int | None = None) -> list[tuple[str, ...]]:
         """One member a job on CPUs; else few enough that every GPU has work, and at most four."""
-        size = size or (min(4, -(-len(self.members) * self.abreast // gpus)) if gpus else 1)
+        size = size or (min(4, -(-len(self.members) * self.concurrent // gpus)) if gpus else 1)
         return [self.members[first : first + size] for first in range(0, len(self.members), size)]
 
 
@@ -80,7 +80,7 @@ class System:
     name: str
     members: tuple[str, ...]
     """Weight files."""
-    views: tuple[str, ...]
+    score_types: tuple[str, ...]
     criteria: tuple[str, ...]
     grid: Grid
     tunes_on: str
@@ -102,14 +102,18 @@ class System:
 
     @property
     def searched(self) -> dict:
-        """The part of the grid that tuning reads. Contexts reach it as views."""
+        """The part of the grid that tuning reads. Contexts reach it as score types."""
         if self.fixed_median is not None or not self.criteria:
             return {}
-        if self.views == ("tags",):
+        if self.score_types == ("tags",):
             return {"guard": self.grid.guard}
         if self.criteria == ("boundaries",):
             return {key: value for key, value in self.grid if key.startswith("boundary_")}
-        unread = {"context_seconds"} if "frames" in self.views else {"context_seconds", "long_median_seconds"}
+        unread = (
+            {"context_seconds"}
+            if "frames" in self.score_types
+            else {"context_seconds", "long_median_seconds"}
+        )
         return self.grid.model_dump(include=set(Grid.model_fields) - unread)
 
 

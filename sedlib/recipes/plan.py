@@ -1,17 +1,17 @@
 """Every stage and system that a config and its data allow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from sedlib.config.best import SpectralRecipe
-from sedlib.config.data import SetSettings
+from sedlib.config.data import DataSettings, SetSettings
 from sedlib.config.method import Share
 from sedlib.config.settings import Config
 from sedlib.config.training import Loop, Recipe, SetShares
 from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.synthesis.demo import demo_data
-from sedlib.jobs.snapshot import planned_sets
 from sedlib.recipes import best, ebbers2021, layout, xie2022
 from sedlib.recipes.parts import Labeller, SetInfo, Stage, System
 from sedlib.util.errors import InputError
@@ -21,12 +21,14 @@ PRESET_SETS = {"synthetic20", "strong_label_real"}  # DESED's, which presets nam
 
 
 class Plan:
-    def __init__(self, config: Config) -> None:
+    def __init__(
+        self, config: Config, read_sets: Callable[[DataSettings], dict[str, Dataset]] = resolve_sets
+    ) -> None:
         self.config = config
         self.is_demo = config.data.root is None and not config.data.sets
         demo = config.demo.of_sets(config.demo.clips | config.demo.extra_clips)
         self.data = demo_data(layout.DEMO, demo) if self.is_demo else config.data
-        self.datasets = {} if self.is_demo else planned_sets(config.data)
+        self.datasets = {} if self.is_demo else read_sets(config.data)
         """Empty for the demo, whose files may not exist yet."""
         described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         self.sets = {

@@ -49,7 +49,7 @@ class Provenance:
             {
                 "name": one.name,
                 "networks": len(one.members),
-                "pseudo_labels": any(stage.is_taught for stage in self.stages(one.members)),
+                "pseudo_labels": any(stage.uses_pseudo_labels for stage in self.stages(one.members)),
             }
             for one in self.rounds
         ]

@@ -72,7 +72,7 @@ def add(
     system = System(
         name=name,
         members=stage.files,
-        views=("tags", "frames") if isinstance(settings, MeanTeacherSettings) else ("tags",),
+        score_types=("tags", "frames") if isinstance(settings, MeanTeacherSettings) else ("tags",),
         criteria=plan.criteria,
         grid=plan.config.tuning,
         tunes_on=plan.validation.name,
@@ -161,5 +161,5 @@ def teacher_options(settings: OneStageSettings, sets: list[SetInfo], selects_on:
         "consistency": settings.consistency,
         "decay": settings.teacher_decay,
         "tags_from_strong": all(one.kind != "weak" for one in sets),
-        "view": "frames" if selects_on.kind == "strong" else "tags",
+        "score_type": "frames" if selects_on.kind == "strong" else "tags",
     }

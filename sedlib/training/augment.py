@@ -47,7 +47,9 @@ class Batch:
     shares: Tensor = NOTHING
     visible: Tensor | None = None  # (batch, frames, bands): neither masked nor padding
     embeddings: Tensor | None = None  # (batch, steps, width)
-    taught: Tensor | None = None  # (batch, frames, classes): a teacher's probabilities for unknown labels
+    soft_labels: Tensor | None = (
+        None  # (batch, frames, classes): a teacher's probabilities for unknown labels
+    )
 
     def mixed(self, targets: Tensor) -> Tensor:
         """Blend (batch, ...) as mixup blended the features."""
@@ -110,12 +112,14 @@ class Augmenter:
             mel = power.sqrt() if front_end.settings.magnitude else power
         if self.recipe.mixup:
             mel, frames = blend(mel, draw.partners, draw.shares), frames.maximum(frames[draw.partners])
-        heard = valid(frames, length)
-        times, bands = heard & unmasked(draw.masks[:2], length), unmasked(draw.masks[2:], front_end.bands)
+        unpadded = valid(frames, length)
+        times, bands = unpadded & unmasked(draw.masks[:2], length), unmasked(draw.masks[2:], front_end.bands)
         visible = times[:, :, None] & bands[:, None]
         features = front_end.normalise(front_end.log(front_end.power(mel)), frames) * visible
         if settings.noise:
-            features = features.addcmul((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
+            features = features.addcmul(
+                (draw.noise[:, None] * unpadded)[..., None], torch.randn_like(features)
+            )
         labels, embeddings = self.disturbances.silence_hiss(labels, draw.disturbances), None
         if self.pool.embeddings:
             embeddings = self.disturbances.silence_hiss(follow(draw, times, self.span), draw.disturbances)

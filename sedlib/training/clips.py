@@ -18,13 +18,13 @@ KINDS: tuple[Kind, ...] = "strong", "weak", "unlabelled"
 STRONG, WEAK, UNLABELLED = range(len(KINDS))
 
 
-class FrameLabels:
+class TargetEncoder:
     """Turns clips' labels into (frames, classes) arrays of ABSENT, UNKNOWN and PRESENT."""
 
     def __init__(self, classes: Sequence[str], frame_seconds: float) -> None:
         self.column, self.frame_seconds = {name: column for column, name in enumerate(classes)}, frame_seconds
 
-    def paint(self, clip: Clip, out: np.ndarray) -> np.ndarray:
+    def encode(self, clip: Clip, out: np.ndarray) -> np.ndarray:
         """Times round to the nearest frame edge, but no event shrinks to nothing."""
         for name in clip.untimed & self.column.keys():
             out[:, self.column[name]] = UNKNOWN
@@ -51,7 +51,7 @@ class TrainingSet:
     pseudo: bool = False
     kind: Kind = "strong"
     embeddings: Store | None = None
-    taught: Store | None = None
+    soft_labels: Store | None = None
     """A teacher's probabilities for each frame."""
 
 
@@ -102,8 +102,8 @@ class Rows:
 class Pool:
     """The windows of all training sets under one numbering."""
 
-    def __init__(self, sets: Sequence[TrainingSet], painter: FrameLabels, length: int) -> None:
-        self.painter, self.length = painter, length
+    def __init__(self, sets: Sequence[TrainingSet], target_encoder: TargetEncoder, length: int) -> None:
+        self.target_encoder, self.length = target_encoder, length
         rows = [
             (number, window, clip)
             for number, part in enumerate(sets)
@@ -119,16 +119,16 @@ class Pool:
         self.set, self.clips = np.array([row[0] for row in rows]), [row[2] for row in rows]
         self.kind = np.array([KINDS.index(part.kind) for part in sets])[self.set]
         self.peak = np.array([sets[number].windows.index.peak[window] for number, window, _ in rows])
-        self.tags = np.array([painter.tags(clip) for clip in self.clips])
+        self.tags = np.array([target_encoder.tags(clip) for clip in self.clips])
         self.windows = Rows([(sets[number].windows, window) for number, window, _ in rows])
-        self.embeddings, self.taught = (
+        self.embeddings, self.soft_labels = (
             Rows([(stores[number], window) for number, window, _ in rows]) if any(stores) else None
-            for stores in ([part.embeddings for part in sets], [part.taught for part in sets])
+            for stores in ([part.embeddings for part in sets], [part.soft_labels for part in sets])
         )
 
     def labels(self, clips: np.ndarray, frames: np.ndarray, length: int) -> Tensor:
         """(*clips.shape, length, classes) uint8."""
-        out = np.zeros((*clips.shape, length, len(self.painter.column)), np.uint8)
+        out = np.zeros((*clips.shape, length, len(self.target_encoder.column)), np.uint8)
         for place in zip(*frames.nonzero(), strict=True):
-            self.painter.paint(self.clips[clips[place]], out[place][: frames[place]])
+            self.target_encoder.encode(self.clips[clips[place]], out[place][: frames[place]])
         return torch.from_numpy(out)

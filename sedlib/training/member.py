@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from sedlib.config.section import Section
-from sedlib.models.weights import Checkpoint, MemberCard, Signature, load_weights, save_weights
+from sedlib.models.weights import DataSpec, MemberMetadata, ValidationRecord, load_weights, save_weights
 from sedlib.training.augment import Augmenter
 from sedlib.training.curves import Curves
 from sedlib.training.fast_path import FastPath
@@ -37,7 +37,7 @@ class Position(Section):
 
     step: int
     seconds: float
-    history: tuple[Checkpoint, ...]
+    history: tuple[ValidationRecord, ...]
 
 
 class Member(nn.Module):
@@ -59,15 +59,15 @@ class Member(nn.Module):
         super().__init__()
         self.task, self.augmenter, self.validation = task, augmenter, validation
         self.step, self.seconds, self.clock = 0, 0.0, time.monotonic()
-        self.history: list[Checkpoint] = []
+        self.history: list[ValidationRecord] = []
         self.curves: Curves | None = None
         self.device = device = augmenter.front_end.bank.device
         torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
-        network = task.blueprint.build()
+        network = task.network_spec.build()
         continues = not network.load_state_dict(pretrained, strict=False).missing_keys
         self.objective = build_objective(task.objective, network, task.options).to(device)
         self.best = copy.deepcopy(self.objective.network).to(device).eval().requires_grad_(False)
-        self.to_beat = validation(self.best, self.objective.view) if continues else 0.0
+        self.to_beat = validation(self.best, self.objective.score_type) if continues else 0.0
         self.optimiser = Optimiser.of(self.objective, task.recipe)
         self.loss = nn.Buffer(torch.zeros((), device=device))  # summed since the last validation
         self.stream = torch.cuda.Stream() if uses(SpeedUp.STREAMS, device.type) else None
@@ -107,13 +107,13 @@ class Member(nn.Module):
     def validate(self) -> None:
         network, steps = self.objective.network, self.step - (self.history[-1].step if self.history else 0)
         loss = self.summed_loss() / steps
-        score = self.validation(network.eval(), self.objective.view)
+        score = self.validation(network.eval(), self.objective.score_type)
         network.train()
         if score >= max([self.to_beat, *(earlier.validation for earlier in self.history)]):
             self.best.load_state_dict(network.state_dict())
         rate = learning_rate(self.task.recipe, self.step - 1)
         self.history.append(
-            Checkpoint(step=self.step, rate=rate, loss=loss, validation=score, seconds=self.elapsed())
+            ValidationRecord(step=self.step, rate=rate, loss=loss, validation=score, seconds=self.elapsed())
         )
         self.loss.zero_()
         if self.curves:
@@ -141,11 +141,11 @@ class Member(nn.Module):
         self.load_state_dict(state)
         self.step, self.seconds, self.history = position.step, position.seconds, list(position.history)
 
-    def save_best(self, path: Path, signature: Signature) -> None:
-        card = MemberCard(
-            signature=signature,
-            blueprint=self.task.blueprint,
+    def save_best(self, path: Path, data_spec: DataSpec) -> None:
+        metadata = MemberMetadata(
+            data_spec=data_spec,
+            network_spec=self.task.network_spec,
             history=tuple(self.history),
             kept_start=self.kept_start,
         )
-        save_weights(path, "member", card, self.best.state_dict())
+        save_weights(path, "member", metadata, self.best.state_dict())

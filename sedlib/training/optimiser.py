@@ -9,7 +9,7 @@ from torch.optim.adam import adam
 
 from sedlib.config.best import SpectralRecipe
 from sedlib.config.training import Recipe
-from sedlib.models.layers import Output
+from sedlib.models.layers import OutputLayer
 from sedlib.util.hardware import reduced_precision
 
 MOMENTUM = 0.95
@@ -54,7 +54,7 @@ class Optimiser(nn.Module):
         weights = [weight for weight in model.parameters() if weight.requires_grad]
         if not isinstance(recipe, SpectralRecipe):
             return cls(weights)
-        outer = {weights[0], *(part.weight for part in model.modules() if isinstance(part, Output))}
+        outer = {weights[0], *(part.weight for part in model.modules() if isinstance(part, OutputLayer))}
         hidden = {one for one in weights if one.dim() > 1 and recipe.optimiser == "muon"} - outer
         others, matrices = ([one for one in weights if (one in hidden) == kind] for kind in (False, True))
         return cls(others, matrices, recipe.weight_decay)

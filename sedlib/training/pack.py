@@ -13,9 +13,9 @@ from torch import Tensor
 
 from sedlib.config.best import SpectralRecipe
 from sedlib.data.windows import window_length
-from sedlib.models.weights import Signature
+from sedlib.models.weights import DataSpec
 from sedlib.training.augment import Augmenter
-from sedlib.training.clips import KINDS, FrameLabels, Pool, Rows, TrainingSet
+from sedlib.training.clips import KINDS, Pool, Rows, TargetEncoder, TrainingSet
 from sedlib.training.curves import Curves
 from sedlib.training.member import Member
 from sedlib.training.sampler import KindSampler, Sampler
@@ -31,7 +31,7 @@ RESIDENT_SHARE = 0.3  # of a GPU's free memory, for each kind of store
 
 
 @dataclass(frozen=True)
-class Seat:
+class MemberJob:
     """A member's place in a pack, and where its files go."""
 
     task: Task
@@ -45,21 +45,21 @@ class Seat:
 
 def build_members(
     tasks: Sequence[Task],
-    signature: Signature,
+    data_spec: DataSpec,
     sets: Sequence[TrainingSet],
     held_out: HeldOut,
     device: torch.device,
     pretrained: Sequence[Mapping[str, Tensor]] = (),
 ) -> list[Member]:
     """Members that share one pool of clips and one recipe. They take the `pretrained` weights in turn."""
-    front_end, recipe = signature.front_end().to(device), tasks[0].recipe
-    painter = FrameLabels(signature.classes, front_end.hop / front_end.rate)
-    pool = Pool(sets, painter, window_length(signature.audio))
+    front_end, recipe = data_spec.front_end().to(device), tasks[0].recipe
+    target_encoder = TargetEncoder(data_spec.classes, front_end.hop / front_end.rate)
+    pool = Pool(sets, target_encoder, window_length(data_spec.audio))
     torch.backends.cudnn.benchmark = uses(SpeedUp.CUDNN_SEARCH, device.type)
-    for rows in pool.windows, pool.embeddings, pool.taught:
+    for rows in pool.windows, pool.embeddings, pool.soft_labels:
         if rows and uses(SpeedUp.RESIDENT_DATA, device.type):
             make_resident(rows, device)
-    shape = tasks[0].blueprint.embeddings
+    shape = tasks[0].network_spec.embeddings
     span = shape.span if shape else 1
     sampler = Sampler(
         pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
@@ -71,7 +71,7 @@ def build_members(
         parts = [recipe.composition.get(kind, 0) for kind in KINDS]
         drawn = KindSampler(pool.kind, parts, recipe.batch_size) if recipe.composition else sampler
         augmenter = Augmenter(pool, drawn, front_end, recipe, span)
-    validation = Validation(held_out, painter, front_end)
+    validation = Validation(held_out, target_encoder, front_end)
     return [
         Member(task, augmenter, validation, pretrained[task.number % len(pretrained)] if pretrained else {})
         for task in tasks
@@ -93,23 +93,23 @@ def make_resident(rows: Rows, device: torch.device) -> None:
 
 
 def train_pack(
-    seats: Sequence[Seat],
-    signature: Signature,
+    jobs: Sequence[MemberJob],
+    data_spec: DataSpec,
     sets: Sequence[TrainingSet],
     held_out: HeldOut,
     device: torch.device,
     pretrained: Sequence[Mapping[str, Tensor]] = (),
 ) -> None:
     """Train, from their checkpoints if they have any, and write each member's best weights."""
-    members = build_members([seat.task for seat in seats], signature, sets, held_out, device, pretrained)
-    active = dict(zip(members, seats, strict=True))
-    for member, seat in active.items():
-        if seat.checkpoint.exists():
-            member.resume(seat.checkpoint)
-        member.curves = Curves(seat.curves, member.history)
-        say(f"{seat.task.name}: training from step {member.step:,} to {seat.task.recipe.steps:,}")
-    title = ", ".join(seat.task.name for seat in seats)
-    progress = Progress(f"{title}: step", seats[0].task.recipe.steps, min(member.step for member in members))
+    members = build_members([job.task for job in jobs], data_spec, sets, held_out, device, pretrained)
+    active = dict(zip(members, jobs, strict=True))
+    for member, job in active.items():
+        if job.checkpoint.exists():
+            member.resume(job.checkpoint)
+        member.curves = Curves(job.curves, member.history)
+        say(f"{job.task.name}: training from step {member.step:,} to {job.task.recipe.steps:,}")
+    title = ", ".join(job.task.name for job in jobs)
+    progress = Progress(f"{title}: step", jobs[0].task.recipe.steps, min(member.step for member in members))
     wait, saved = torch.get_device_module(device).synchronize, time.monotonic()
     wait()
     with stop_requests() as stops:
@@ -118,11 +118,11 @@ def train_pack(
                 member.advance()
                 if member.finished:
                     wait()
-                    finish(member, active.pop(member), signature)
+                    finish(member, active.pop(member), data_spec)
             if stops or time.monotonic() - saved > CHECKPOINT_SECONDS:
                 wait()
-                for member, seat in active.items():
-                    member.save_checkpoint(seat.checkpoint)
+                for member, job in active.items():
+                    member.save_checkpoint(job.checkpoint)
                 saved = time.monotonic()
                 if stops and active:
                     say(f"{title}: stopped; the next run resumes from here")
@@ -130,17 +130,17 @@ def train_pack(
             progress.update(min(member.step for member in members))
 
 
-def finish(member: Member, seat: Seat, signature: Signature) -> None:
-    member.save_best(seat.weights, signature)
+def finish(member: Member, job: MemberJob, data_spec: DataSpec) -> None:
+    member.save_best(job.weights, data_spec)
     member.fast_path.start_afresh()  # frees its graphs
-    seat.checkpoint.unlink(missing_ok=True)
+    job.checkpoint.unlink(missing_ok=True)
     best = max(reversed(member.history), key=lambda checkpoint: checkpoint.validation)
     say(
-        f"{seat.task.name}: best validation F1 of {member.objective.view} {best.validation:.3f} "
+        f"{job.task.name}: best validation F1 of {member.objective.score_type} {best.validation:.3f} "
         f"at step {best.step:,}; took {member.elapsed():.0f} s"
     )
     if member.kept_start:
-        say(f"{seat.task.name}: keeps the weights that it started from, which reach {member.to_beat:.3f}")
+        say(f"{job.task.name}: keeps the weights that it started from, which reach {member.to_beat:.3f}")
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class SpectralDraw(NamedTuple):
     warps: Tensor  # (clips,)
     masks: Tensor  # (4, masks, batch)
     noise: Tensor  # (batch,)
-    taught: Tensor = NOTHING  # (clips, frames, classes)
+    soft_labels: Tensor = NOTHING  # (clips, frames, classes)
     embeddings: Tensor = NOTHING  # (clips, steps, width)
     disturbances: Tensor = NOTHING
 
@@ -52,7 +52,7 @@ class SpectralAugmenter:
         self.pool, self.sampler, self.front_end = pool, sampler, front_end
         self.settings, self.span = settings, span
         self.timed = bool(
-            pool.taught or (pool.kind == STRONG).all()
+            pool.soft_labels or (pool.kind == STRONG).all()
         )  # a tag may not hold for part of its clip
         self.lengths = np.ceil(np.linspace(0, pool.windows.lengths.max(), 2 * BUCKETS + 1)[1:]).astype(int)
         self.disturbances = Disturbances(settings, front_end, self.lengths[-1])
@@ -87,7 +87,7 @@ class SpectralAugmenter:
             warps=floats(np.exp(spread(math.log(settings.warp_limit)))),
             masks=torch.from_numpy(draw_masks(rng, settings, frames[:size], self.front_end)),
             noise=floats(rng.uniform(0, settings.noise, size)),
-            taught=pool.taught.take(clips, every) if pool.taught else NOTHING,
+            soft_labels=pool.soft_labels.take(clips, every) if pool.soft_labels else NOTHING,
             embeddings=pool.embeddings.take(clips, every) if pool.embeddings else NOTHING,
             disturbances=self.disturbances.draw(rng, frames[:size]),
         ), int(self.lengths[self.lengths.searchsorted(frames.max())])
@@ -109,17 +109,19 @@ class SpectralAugmenter:
         power = self.disturbances.apply(power, draw.disturbances)
 
         frames = join(draw.frames, size, torch.maximum)
-        heard = valid(frames, length)
-        times = heard & unmasked(draw.masks[:2], length)
+        unpadded = valid(frames, length)
+        times = unpadded & unmasked(draw.masks[:2], length)
         features = front_end.normalise(power.add_(front_end.least_power).log_(), frames)
         features.mul_(times[..., None]).mul_(unmasked(draw.masks[2:], front_end.bands)[:, None])
         if self.settings.noise:
-            features.addcmul_((draw.noise[:, None] * heard)[..., None], torch.randn_like(features))
+            features.addcmul_((draw.noise[:, None] * unpadded)[..., None], torch.randn_like(features))
 
-        labels, taught, embeddings = pick(draw.labels, clip, source) * inside, None, None
-        if self.pool.taught:
-            rows = source.clamp(max=draw.taught.shape[1] - 1)  # longer clips have true labels
-            taught = join(pick(draw.taught, clip, rows).float() * (labels == UNKNOWN), size, torch.maximum)
+        labels, soft_labels, embeddings = pick(draw.labels, clip, source) * inside, None, None
+        if self.pool.soft_labels:
+            rows = source.clamp(max=draw.soft_labels.shape[1] - 1)  # longer clips have true labels
+            soft_labels = join(
+                pick(draw.soft_labels, clip, rows).float() * (labels == UNKNOWN), size, torch.maximum
+            )
         if self.pool.embeddings:
             at = ((torch.arange(math.ceil(length / self.span), device=first.device) + 0.5) * self.span).long()
             at = at.clamp(max=length - 1)
@@ -129,11 +131,11 @@ class SpectralAugmenter:
             counts = join(inside[:, at].float(), size, torch.add).clamp(min=1)
             embeddings = join(parts, size, torch.add) / counts * times[:, at, None]
         labels = self.disturbances.silence_hiss(join(labels, size, torch.maximum), draw.disturbances)
-        taught, embeddings = (
+        soft_labels, embeddings = (
             None if one is None else self.disturbances.silence_hiss(one, draw.disturbances)
-            for one in (taught, embeddings)
+            for one in (soft_labels, embeddings)
         )
-        return Batch(features, frames, labels, taught=taught, embeddings=embeddings)
+        return Batch(features, frames, labels, soft_labels=soft_labels, embeddings=embeddings)
 
 
 def pick(x: Tensor, clips: Tensor, rows: Tensor) -> Tensor:

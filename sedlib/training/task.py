@@ -7,8 +7,8 @@ from sedlib.config.method import Method
 from sedlib.config.section import Section
 from sedlib.config.training import Recipe
 from sedlib.data.windows import window_length
-from sedlib.models.network import Blueprint, EmbeddingShape
-from sedlib.models.weights import Signature
+from sedlib.models.network import EmbeddingShape, NetworkSpec
+from sedlib.models.weights import DataSpec
 
 
 class Task(Section):
@@ -16,7 +16,7 @@ class Task(Section):
 
     name: str
     seed: int
-    blueprint: Blueprint
+    network_spec: NetworkSpec
     objective: str
     options: dict = {}
     recipe: Recipe | SpectralRecipe
@@ -24,7 +24,7 @@ class Task(Section):
     @property
     def number(self) -> int:
         """The member's place in its stage."""
-        return 0 if self.blueprint.variant else int(self.name.rpartition("/")[2])
+        return 0 if self.network_spec.variant else int(self.name.rpartition("/")[2])
 
 
 def task_of(
@@ -32,29 +32,29 @@ def task_of(
     member: str,
     seed: int,
     method: Method,
-    signature: Signature,
+    data_spec: DataSpec,
     embedding_width: int = 0,
     windows: int = 0,
 ) -> Task:
-    front_end, recipe = signature.front_end(), method.recipe
+    front_end, recipe = data_spec.front_end(), method.recipe
     if isinstance(recipe, SpectralRecipe):
         wanted = max(recipe.fewest_steps, math.ceil(recipe.epochs * windows / recipe.batch_size))
         recipe = recipe.model_copy(update={"steps": min(recipe.steps, wanted)})
     span = round((method.embedding_seconds or 0) * front_end.rate / front_end.hop, 9)
-    blueprint = Blueprint(
+    network_spec = NetworkSpec(
         architecture=method.architecture,
         variant=None if member.isdigit() else member,
         sizes=method.sizes,
         bands=front_end.bands,
-        classes=len(signature.classes),
+        classes=len(data_spec.classes),
         hop_seconds=front_end.hop / front_end.rate,
-        clip_frames=-(-window_length(signature.audio) // front_end.hop),
+        clip_frames=-(-window_length(data_spec.audio) // front_end.hop),
         embeddings=EmbeddingShape(width=embedding_width, span=span) if span else None,
     )
     return Task(
         name=f"{stage}/{member}",
         seed=seed,
-        blueprint=blueprint,
+        network_spec=network_spec,
         objective=method.objective,
         options=method.options,
         recipe=recipe,

@@ -10,7 +10,7 @@ from sedlib.data.stores import Store
 from sedlib.metrics.tagging import best_tag_f1
 from sedlib.models.front_end import FrontEnd, pad, valid
 from sedlib.models.network import Network
-from sedlib.training.clips import PRESENT, FrameLabels
+from sedlib.training.clips import PRESENT, TargetEncoder
 from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
 
 
@@ -23,14 +23,14 @@ class HeldOut(NamedTuple):
 class Validation:
     """Macro F1 of tags or frames over a set's windows, at the best threshold of each class."""
 
-    def __init__(self, held_out: HeldOut, painter: FrameLabels, front_end: FrontEnd) -> None:
+    def __init__(self, held_out: HeldOut, target_encoder: TargetEncoder, front_end: FrontEnd) -> None:
         self.features, labels, self.embeddings = held_out
-        self.painter, self.front_end = painter, front_end
+        self.target_encoder, self.front_end = target_encoder, front_end
         self.clips = list(self.features.index.cut_labels(labels).values())
-        self.tags = np.array([painter.tags(clip) for clip in self.clips])
+        self.tags = np.array([target_encoder.tags(clip) for clip in self.clips])
 
     @torch.inference_mode()
-    def __call__(self, network: Network, view: str) -> float:
+    def __call__(self, network: Network, score_type: str) -> float:
         device, frames_each = self.front_end.bank.device, np.diff(self.features.offsets)
         size, scores = max(1, BATCH_FRAMES[device.type] // frames_each.max()), []
         for first in range(0, len(self.clips), size):
@@ -41,12 +41,16 @@ class Validation:
                 pad(map(self.embeddings.__getitem__, windows), device)[0] if self.embeddings else None
             )
             with reduced_precision(device):
-                score = network.predict(features, frames, tags.to(device), [view], embeddings)[view]
+                score = network.predict(features, frames, tags.to(device), [score_type], embeddings)[
+                    score_type
+                ]
             scores.append(score[valid(-(-frames // network.stride), score.shape[1])])
-        truth = self.tags if view == "tags" else self.frame_truth(frames_each, network.stride)
+        truth = self.tags if score_type == "tags" else self.frame_truth(frames_each, network.stride)
         return float(best_tag_f1(torch.cat(scores).T.contiguous().cpu().numpy(), truth.T).f1.mean())
 
     def frame_truth(self, frames: np.ndarray, stride: int) -> np.ndarray:
-        painter = FrameLabels(list(self.painter.column), self.painter.frame_seconds * stride)
+        target_encoder = TargetEncoder(
+            list(self.target_encoder.column), self.target_encoder.frame_seconds * stride
+        )
         blank = (np.zeros((count, self.tags.shape[1]), np.uint8) for count in -(-frames // stride))
-        return np.vstack(list(map(painter.paint, self.clips, blank))) == PRESENT
+        return np.vstack(list(map(target_encoder.encode, self.clips, blank))) == PRESENT

@@ -84,8 +84,10 @@ def test_shuffled_conditioning_tags_lower_the_score_without_any_mask(demo):
             zip(index.names, ensemble.score_windows(read_windows(store), ["frames"], conditions), strict=True)
         )
         frames = ensemble.as_scores(scores, ["frames"], index.durations)["frames"]
-        views = {"frames": frames, "tags": frames.with_values(np.ones_like(frames.values))}
-        return summarise(truth, index.durations, events=detect_events(views, detector.tuning))["collar_f1"]
+        score_types = {"frames": frames, "tags": frames.with_values(np.ones_like(frames.values))}
+        return summarise(truth, index.durations, events=detect_events(score_types, detector.tuning))[
+            "collar_f1"
+        ]
 
     right, shuffled = collar_f1(tags), collar_f1(np.random.default_rng(0).permutation(tags))
     print(f"validation collar F1: {right:.3f}; with shuffled conditioning tags {shuffled:.3f}")

@@ -26,9 +26,9 @@ def test_a_broad_peak_beats_a_higher_spike():
 
 def test_a_class_without_events_takes_the_others_choice():
     scores = scores_of(["dog", "cat"], a=[[0.1, 0.2, 0.2, 0.1], [0, 0, 0, 0]])
-    views = {"tags": scores.with_values(np.ones_like(scores.values)), "frames": scores}
+    raw_scores = {"tags": scores.with_values(np.ones_like(scores.values)), "frames": scores}
     grid = Grid(median_seconds=(0,), long_median_seconds=(), csebb=False)
-    dog, cat = tune(views, labels_of(a=[(1, 3, "dog")]), grid, ["collar_f1"]).of("collar_f1").values()
+    dog, cat = tune(raw_scores, labels_of(a=[(1, 3, "dog")]), grid, ["collar_f1"]).of("collar_f1").values()
     assert 0.1 < dog.threshold == cat.threshold < 0.2
     assert (dog.value, cat.value) == (1, None)
 
@@ -36,13 +36,13 @@ def test_a_class_without_events_takes_the_others_choice():
 def test_csebb_wins_where_no_one_threshold_fits_loud_and_faint_events():
     loud, faint = [0, 0.4, 1, 1, 1, 0.4, 0], [0, 0.1, 0.3, 0.3, 0.3, 0.1, 0]
     scores, truth = scores_of(["dog"], a=loud, b=faint), labels_of(a=[(2, 5, "dog")], b=[(2, 5, "dog")])
-    views = {"tags": scores.with_values(np.ones_like(scores.values)), "frames": scores}
-    tuning = tune(views, truth, Grid(), ["collar_f1"])
+    raw_scores = {"tags": scores.with_values(np.ones_like(scores.values)), "frames": scores}
+    tuning = tune(raw_scores, truth, Grid(), ["collar_f1"])
     choice = tuning.of("collar_f1")["dog"]
     assert (choice.filter.kind, choice.value, choice.operating_points[-1].recall) == ("csebb", 1, 1)
-    assert tune(views, truth, Grid(csebb=False), ["collar_f1"]).of("collar_f1")["dog"].value == pytest.approx(
-        2 / 3
-    )
+    assert tune(raw_scores, truth, Grid(csebb=False), ["collar_f1"]).of("collar_f1")[
+        "dog"
+    ].value == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -50,10 +50,12 @@ def test_decoding_reproduces_the_tuned_values(seed):
     scores, truth = random_case(seed, clips=10)
     scores = scores.with_values(scores.values.astype(np.float32))
     tags = scores.with_values(scores.clip_maxima().repeat(np.diff(scores.starts), axis=1))
-    views = {"tags": tags, "frames": scores}
-    tuning = tune(views, truth, Grid(), METRICS)
-    psds1, psds2 = (process(views, tuning, metric) for metric in ("psds1", "psds2"))
-    entry = summarise(truth, scores.durations, psds1=psds1, psds2=psds2, events=detect_events(views, tuning))
+    raw_scores = {"tags": tags, "frames": scores}
+    tuning = tune(raw_scores, truth, Grid(), METRICS)
+    psds1, psds2 = (process(raw_scores, tuning, metric) for metric in ("psds1", "psds2"))
+    entry = summarise(
+        truth, scores.durations, psds1=psds1, psds2=psds2, events=detect_events(raw_scores, tuning)
+    )
     for metric in METRICS:
         values = [choice.value for choice in tuning.of(metric).values()]
         assert [figures[metric] for figures in entry["per_class"].values()] == pytest.approx(values)

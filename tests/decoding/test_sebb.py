@@ -128,7 +128,7 @@ def test_the_references_give_the_same_psds(seed):
     pytest.importorskip("psds_eval")
     scores, truth = random_case(seed, clips=10)
     scores = scores.with_values(scores.values.clip(0, 1))
-    choice = Choice(view="tags", filter=Sebb(seconds=0.4, ratio=2), mask="hard", knots=(0.3, 0.5))
+    choice = Choice(score_type="tags", filter=Sebb(seconds=0.4, ratio=2), mask="hard", knots=(0.3, 0.5))
     tuning = Tuning(
         hop_seconds=scores.hop,
         tag_thresholds=dict.fromkeys(scores.classes, 0.02),

@@ -40,22 +40,29 @@ def test_tuning_picks_the_context_and_median_that_recover_the_event():
     """The short context has a hole and a blip, which 3 frames remove. The long one is too wide."""
     short = scores_of(["dog"], a=[0, 0, 0.8, 0.8, 0, 0.8, 0.8, 0, 0, 0.9, 0, 0])
     wide = short.with_values(np.full_like(short.values, 0.8))
-    views = with_tags(short) | {"context_1.0": wide, "context_0.5": short, "context_2.0": wide}
+    raw_scores = with_tags(short) | {"context_1.0": wide, "context_0.5": short, "context_2.0": wide}
     tuning = tune(
-        views, labels_of(a=[(2, 7, "dog")]), PAPER(median_seconds=(1, 3, 21, 31, 41)), ["collar_f1"]
+        raw_scores, labels_of(a=[(2, 7, "dog")]), PAPER(median_seconds=(1, 3, 21, 31, 41)), ["collar_f1"]
     )
     choice = tuning.of("collar_f1")["dog"]
-    assert (choice.view, choice.filter.seconds, choice.mask, choice.value) == ("context_0.5", 3, "hard", 1)
+    assert (choice.score_type, choice.filter.seconds, choice.mask, choice.value) == (
+        "context_0.5",
+        3,
+        "hard",
+        1,
+    )
     assert choice.threshold == pytest.approx(0.4)
-    assert tuning.views("collar_f1") == {"tags", "context_0.5"}
+    assert tuning.score_types("collar_f1") == {"tags", "context_0.5"}
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_tuning_finds_the_best_of_the_grid_and_decoding_reproduces_it(seed):
     scores, truth = random_case(seed, clips=10)
-    views, hop = with_tags(scores, "frames"), scores.offsets[0]
-    tuning = tune(views, truth, PAPER(median_seconds=(0, 3 * hop), long_median_seconds=(7 * hop,)), METRICS)
-    tagged = views["tags"].values > np.array([*tuning.tag_thresholds.values()])[:, None]
+    raw_scores, hop = with_tags(scores, "frames"), scores.offsets[0]
+    tuning = tune(
+        raw_scores, truth, PAPER(median_seconds=(0, 3 * hop), long_median_seconds=(7 * hop,)), METRICS
+    )
+    tagged = raw_scores["tags"].values > np.array([*tuning.tag_thresholds.values()])[:, None]
     tried = {metric: [] for metric in METRICS}
     for length, masked in itertools.product((1, 3, 7), (False, True)):
         clips = np.split(scores.values, scores.starts[1:-1], axis=1)
@@ -70,8 +77,10 @@ def test_tuning_finds_the_best_of_the_grid_and_decoding_reproduces_it(seed):
                 [one.f1 for one in f_scores(above_zero, truth, Collar()).counts.values()]
             )
 
-    psds1, psds2 = (process(views, tuning, metric) for metric in ("psds1", "psds2"))
-    entry = summarise(truth, scores.durations, psds1=psds1, psds2=psds2, events=detect_events(views, tuning))
+    psds1, psds2 = (process(raw_scores, tuning, metric) for metric in ("psds1", "psds2"))
+    entry = summarise(
+        truth, scores.durations, psds1=psds1, psds2=psds2, events=detect_events(raw_scores, tuning)
+    )
     for metric in METRICS:
         best = pytest.approx(np.max(tried[metric], axis=0))
         assert [choice.value for choice in tuning.of(metric).values()] == best
@@ -83,38 +92,41 @@ def test_masks_follow_the_kind_of_network():
     scores = scores_of(["dog"], a=[0, 0.5, 0] + [0] * 20, b=[0, 0.9, 0])
     tags = scores_of(["dog"], a=[0.9] * 23, b=[0.1] * 3)
     truth, criteria = labels_of(a=[(1, 2, "dog")], b=[]), [*METRICS, "frame_f1"]
-    for view, expected in ("frames", "hard hard hard none"), ("context_1.0", "hard hard none none"):
-        tuning = tune({"tags": tags, view: scores}, truth, UNFILTERED, criteria)
+    for score_type, expected in ("frames", "hard hard hard none"), ("context_1.0", "hard hard none none"):
+        tuning = tune({"tags": tags, score_type: scores}, truth, UNFILTERED, criteria)
         assert [tuning.of(criterion)["dog"].mask for criterion in criteria] == expected.split()
 
 
 def test_the_mask_works_frame_by_frame_with_inherited_thresholds():
-    views = {"tags": scores_of(["dog"], a=[0.9, 0.9, 0.6, 0.6]), "frames": scores_of(["dog"], a=[1, 0, 1, 0])}
-    tuning = tune(views, labels_of(a=[(0, 1, "dog")]), UNFILTERED, ["collar_f1"], {"dog": 0.7})
-    assert detect_events(views, tuning) == labels_of(a=[(0, 1, "dog", 1)])
-    assert detect_tags(views, tuning) == {"a": {"dog"}}
+    raw_scores = {
+        "tags": scores_of(["dog"], a=[0.9, 0.9, 0.6, 0.6]),
+        "frames": scores_of(["dog"], a=[1, 0, 1, 0]),
+    }
+    tuning = tune(raw_scores, labels_of(a=[(0, 1, "dog")]), UNFILTERED, ["collar_f1"], {"dog": 0.7})
+    assert detect_events(raw_scores, tuning) == labels_of(a=[(0, 1, "dog", 1)])
+    assert detect_tags(raw_scores, tuning) == {"a": {"dog"}}
 
 
 def test_a_tagger_detects_whole_clips():
-    views = {"tags": scores_of(["dog"], a=[0.75, 0.75], b=[0.25, 0.25])}
-    tuning = tune(views, labels_of(a=[(0, 2, "dog")], b=[]), Grid(), METRICS)
-    assert detect_events(views, tuning) == labels_of(a=[(0, 2, "dog", 0.75)], b=[])
+    raw_scores = {"tags": scores_of(["dog"], a=[0.75, 0.75], b=[0.25, 0.25])}
+    tuning = tune(raw_scores, labels_of(a=[(0, 2, "dog")], b=[]), Grid(), METRICS)
+    assert detect_events(raw_scores, tuning) == labels_of(a=[(0, 2, "dog", 0.75)], b=[])
 
 
 def test_a_class_absent_from_validation_gets_defaults():
-    views = with_tags(scores_of(["dog", "cat"], a=[[1, 0], [0.9, 0]]), "frames", "span")
-    tuning = tune(views, labels_of(a=[(0, 1, "dog")]), UNFILTERED, [*METRICS, "frame_f1", "boundaries"])
+    raw_scores = with_tags(scores_of(["dog", "cat"], a=[[1, 0], [0.9, 0]]), "frames", "span")
+    tuning = tune(raw_scores, labels_of(a=[(0, 1, "dog")]), UNFILTERED, [*METRICS, "frame_f1", "boundaries"])
     assert tuning.tag_thresholds["cat"] == tuning.thresholds("collar_f1")["cat"] == 0.5
     assert {choices["cat"].value for choices in tuning.choices.values()} == {None}
 
 
 def test_weak_truth_takes_middle_lengths_and_tagging_thresholds():
     scores = scores_of(["dog"], a=[0.5, 0.5, 0.5, 0], b=[0.25, 0.25, 0.25, 1])
-    views = with_tags(scores, "context_1.0", "context_2.0", "context_10.0")
+    raw_scores = with_tags(scores, "context_1.0", "context_2.0", "context_10.0")
     truth = {"a": Clip(untimed=frozenset({"dog"})), "b": Clip()}
-    tuning = tune(views, truth, Grid(median_seconds=(1, 3, 5)), METRICS, weak=True)
+    tuning = tune(raw_scores, truth, Grid(median_seconds=(1, 3, 5)), METRICS, weak=True)
     choice = tuning.of("collar_f1")["dog"]
-    assert (choice.view, choice.filter.seconds, choice.threshold, choice.value) == (
+    assert (choice.score_type, choice.filter.seconds, choice.threshold, choice.value) == (
         "context_2.0",
         3,
         0.375,
@@ -136,40 +148,45 @@ def span_case(*clips):
 
 def test_boundaries_keep_the_precision_and_lose_their_bias():
     """All five spans have the best F1, at a precision of 3/5. Two start 0.2 s late and end 0.1 s early."""
-    views, truth = span_case((0.9, 11, 29), (0.8, 13, 29), (0.6, 0, 9), (0.5, 0, 9), (0.4, 10, 30))
-    tuning = tune(views, truth, UNFILTERED, ["boundaries"])
+    raw_scores, truth = span_case((0.9, 11, 29), (0.8, 13, 29), (0.6, 0, 9), (0.5, 0, 9), (0.4, 10, 30))
+    tuning = tune(raw_scores, truth, UNFILTERED, ["boundaries"])
     choice = tuning.of("boundaries")["dog"]
     assert (choice.threshold, choice.onset_bias, choice.offset_bias) == pytest.approx((0.7, 0.2, -0.1))
-    labels = pseudo_label(views, tuning, "boundaries", None)
+    labels = pseudo_label(raw_scores, tuning, "boundaries", None)
     assert [(one.onset, one.offset) for one in labels["clip0"].events] == [(0.9, 3.0)]
     assert labels["clip4"] == Clip(untimed=frozenset({"dog"}))
-    lax = tune(views, truth, UNFILTERED.model_copy(update={"boundary_precision": 0.5}), ["boundaries"])
+    lax = tune(raw_scores, truth, UNFILTERED.model_copy(update={"boundary_precision": 0.5}), ["boundaries"])
     assert lax.of("boundaries")["dog"].value == pytest.approx(0.6)
 
 
 def test_a_class_that_cannot_reach_the_precision_gets_no_spans():
-    views, truth = span_case((1, 0, 9), (0.8, 10, 30))
-    labels = pseudo_label(views, tune(views, truth, UNFILTERED, ["boundaries"]), "boundaries", None)
+    raw_scores, truth = span_case((1, 0, 9), (0.8, 10, 30))
+    labels = pseudo_label(raw_scores, tune(raw_scores, truth, UNFILTERED, ["boundaries"]), "boundaries", None)
     assert set(labels.values()) == {Clip(untimed=frozenset({"dog"}))}
 
 
 def test_pseudo_labels_respect_known_tags():
-    views = with_tags(scores_of(["dog", "cat"], a=[[1, 0], [0, 0]], b=[[0, 0], [0, 1]]), "frames")
-    tuning = tune(views, labels_of(a=[(0, 1, "dog")], b=[(1, 2, "cat")]), UNFILTERED, ["frame_f1"])
+    raw_scores = with_tags(scores_of(["dog", "cat"], a=[[1, 0], [0, 0]], b=[[0, 0], [0, 1]]), "frames")
+    tuning = tune(raw_scores, labels_of(a=[(0, 1, "dog")], b=[(1, 2, "cat")]), UNFILTERED, ["frame_f1"])
     known = {"a": frozenset({"cat"})}
     cat = Clip(untimed=frozenset({"cat"}))
-    assert pseudo_label(views, tuning, "tags", known) == {"a": cat, "b": cat}
-    assert pseudo_label(views, tuning, "frame_f1", known) == {"a": cat, "b": Clip((Event(1, 2, "cat", 1),))}
+    assert pseudo_label(raw_scores, tuning, "tags", known) == {"a": cat, "b": cat}
+    assert pseudo_label(raw_scores, tuning, "frame_f1", known) == {
+        "a": cat,
+        "b": Clip((Event(1, 2, "cat", 1),)),
+    }
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_thresholds_keep_a_budget_of_false_alarms(seed):
     scores, truth = random_case(seed, clips=40)
-    views = with_tags(scores, "frames")
-    tuning = tune(views, truth, UNFILTERED, ["collar_f1"])
+    raw_scores = with_tags(scores, "frames")
+    tuning = tune(raw_scores, truth, UNFILTERED, ["collar_f1"])
     recalls = []
     for budget in 0, 1000, 30000:
-        events = threshold(process(views, tuning, "collar_f1"), thresholds_for_false_alarms(tuning, budget))
+        events = threshold(
+            process(raw_scores, tuning, "collar_f1"), thresholds_for_false_alarms(tuning, budget)
+        )
         entry = summarise(truth, scores.durations, events=events)
         assert entry["false_alarms_per_hour"] <= budget + 1e-6
         recalls.append(entry["intersection_recall"])

@@ -7,7 +7,7 @@ from sedlib.data.records import Event
 from sedlib.data.scores import Scores
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import detect_events, process
-from sedlib.inference.chunks import Frames, chunk_of, find_events, needed_views, process_chunks
+from sedlib.inference.chunks import Frames, chunk_of, find_events, needed_score_types, process_chunks
 
 CLASSES, HOP = ("c", "a", "b"), 0.02
 
@@ -24,7 +24,7 @@ def test_chunks_decode_like_the_whole(seed):
     rng = np.random.default_rng(seed)
     choices = {
         name: Choice(
-            view=rng.choice(["frames", "context_0.1", "tags"]),
+            score_type=rng.choice(["frames", "context_0.1", "tags"]),
             filter=random_filter(rng),
             mask=rng.choice(["none", "hard", "soft"]),
             threshold=rng.uniform(0.1, 0.8),
@@ -34,10 +34,10 @@ def test_chunks_decode_like_the_whole(seed):
     tuning = Tuning(
         hop_seconds=HOP, tag_thresholds=dict.fromkeys(CLASSES, 0.2), tag_f1={}, choices={"collar_f1": choices}
     )
-    names, count = needed_views(tuning), int(rng.choice([1, 2, 30, 400, 900]))
+    names, count = needed_score_types(tuning), int(rng.choice([1, 2, 30, 400, 900]))
     raw = rng.random((len(names), 3, count), np.float32).repeat(rng.integers(1, 9), -1)[..., :count]
     duration = (count - rng.choice([0, 0.4])) * HOP
-    views = {
+    score_types = {
         n: Scores.on_grid(CLASSES, {"x": v}, HOP, {"x": duration}) for n, v in zip(names, raw, strict=True)
     }
 
@@ -46,10 +46,10 @@ def test_chunks_decode_like_the_whole(seed):
     chunks = list(process_chunks(pieces, CLASSES, tuning, HOP, size=rng.integers(1, 60)))
 
     assert np.array_equal(
-        np.hstack([one.values for one in chunks]), process(views, tuning, "collar_f1").values
+        np.hstack([one.values for one in chunks]), process(score_types, tuning, "collar_f1").values
     )
     result = find_events(chunks, tuning.thresholds("collar_f1"))
-    assert result.events == detect_events(views, tuning)["x"].events
+    assert result.events == detect_events(score_types, tuning)["x"].events
     assert result.duration == duration
 
 
@@ -63,7 +63,7 @@ def test_an_event_across_three_chunks_is_one():
 
 
 def test_an_endless_event_is_decoded_in_chunks_of_bounded_size():
-    choices = {"collar_f1": {"a": Choice(view="tags", filter=Sebb(seconds=0.32, difference=0.2))}}
+    choices = {"collar_f1": {"a": Choice(score_type="tags", filter=Sebb(seconds=0.32, difference=0.2))}}
     tuning = Tuning(hop_seconds=HOP, tag_thresholds={"a": 0}, tag_f1={}, choices=choices)
     scores = np.random.default_rng(0).uniform(0.9, 1, (720, 1, 1, 250)).astype(np.float32)
     pieces = (Frames(250 * at, one, 3600 if at == 719 else None) for at, one in enumerate(scores))

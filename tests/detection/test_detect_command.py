@@ -56,7 +56,7 @@ def test_the_default_is_a_dcase_table_on_standard_output(sedlib):
 
 
 def test_raven_gets_the_band_and_both_kinds_of_time(sedlib, detector):
-    features = detector.ensemble.card.signature.features
+    features = detector.ensemble.metadata.data_spec.features
     last = rows(sedlib("detect model audio --format raven")[1])[-1]
     assert (float(last["Low Freq (Hz)"]), float(last["High Freq (Hz)"])) == (features.low_hz, 500)
     assert float(last["Begin Time (s)"]) == pytest.approx(106 + float(last["File Offset (s)"]))

@@ -57,8 +57,10 @@ def test_a_saved_detector_reads_a_file(detector, tmp_path):
 def test_streams_give_what_the_workflow_gives(detector, tmp_path):
     clips = [AUDIO, AUDIO[:1], AUDIO[:2500], np.tile(AUDIO, 7), AUDIO[:10_000], AUDIO[:10_001]]
     audio = audio_store(tmp_path / "audio.h5", {str(number): one for number, one in enumerate(clips)})
-    views = detector.ensemble.score_store(feature_store(tmp_path / "features.h5", audio), ["tags", "frames"])
-    expected = {name: list(clip.events) for name, clip in detect_events(views, detector.tuning).items()}
+    score_types = detector.ensemble.score_store(
+        feature_store(tmp_path / "features.h5", audio), ["tags", "frames"]
+    )
+    expected = {name: list(clip.events) for name, clip in detect_events(score_types, detector.tuning).items()}
     assert detector(clips, RATE) == expected
     assert len(expected["3"]) == 28
 
@@ -161,12 +163,12 @@ def test_damaged_and_foreign_files(detector, tmp_path, damage, message):
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        ("ensemble/signature/audio/clip_seconds", 1e9, "absurd"),
-        ("ensemble/signature/features/window_seconds", 1e7, "absurd"),
-        ("ensemble/signature/features/hop_seconds", 1e-9, "absurd"),
-        ("ensemble/signature/classes", ["high", "high"], "classes differ"),
-        ("ensemble/signature/statistics/mean", [0, 0], "size"),
-        ("ensemble/signature/statistics/std", [0] * 16, "statistics"),
+        ("ensemble/data_spec/audio/clip_seconds", 1e9, "absurd"),
+        ("ensemble/data_spec/features/window_seconds", 1e7, "absurd"),
+        ("ensemble/data_spec/features/hop_seconds", 1e-9, "absurd"),
+        ("ensemble/data_spec/classes", ["high", "high"], "classes differ"),
+        ("ensemble/data_spec/statistics/mean", [0, 0], "size"),
+        ("ensemble/data_spec/statistics/std", [0] * 16, "statistics"),
         ("ensemble/members", [], "0 members"),
         ("ensemble/members/0/architecture", "other", "unknown architecture"),
         ("ensemble/members/0/sizes/classifier", 10**12, "size mismatch"),
@@ -176,8 +178,8 @@ def test_damaged_and_foreign_files(detector, tmp_path, damage, message):
         ("ensemble/tag_thresholds", {}, "classes differ"),
         ("tuning/hop_seconds", 0.04, "frames of 0.04 s"),
         ("tuning/choices", {}, "not tuned"),
-        ("tuning/choices/collar_f1/low/view", "span", "needs the scores 'span'"),
-        ("tuning/choices/collar_f1/low/view", "context_1e9", "absurd"),
+        ("tuning/choices/collar_f1/low/score_type", "span", "needs the scores 'span'"),
+        ("tuning/choices/collar_f1/low/score_type", "context_1e9", "absurd"),
         ("tuning/choices/collar_f1/low/filter/seconds", 1e12, "absurd"),
         ("tuning/choices/collar_f1/low/filter/kind", "step", "neither a median nor cSEBB"),
         (
@@ -212,9 +214,11 @@ def test_a_store_is_scored_into_a_file_as_into_memory(detector, tmp_path, monkey
     monkeypatch.setattr("sedlib.data.scores.HELD_VALUES", 3000)
     recordings = {"long": AUDIO, "short": AUDIO[:1234], "whole": AUDIO[:10_000]}
     store = feature_store(tmp_path / "features.h5", audio_store(tmp_path / "audio.h5", recordings))
-    ensemble, views = detector.ensemble, ["tags", "frames"]
-    save_stream(tmp_path / "raw.h5", ensemble.frames_of(store), views, ensemble.stream_store(store, views))
+    ensemble, score_types = detector.ensemble, ["tags", "frames"]
+    save_stream(
+        tmp_path / "raw.h5", ensemble.frames_of(store), score_types, ensemble.stream_store(store, score_types)
+    )
     stored = load_scores(tmp_path / "raw.h5")
     assert stored["frames"].durations == {name: len(audio) / RATE for name, audio in recordings.items()}
-    for view, scores in ensemble.score_store(store, views).items():
-        np.testing.assert_array_equal(stored[view].values, scores.values, strict=True)
+    for score_type, scores in ensemble.score_store(store, score_types).items():
+        np.testing.assert_array_equal(stored[score_type].values, scores.values, strict=True)

@@ -12,7 +12,7 @@ from sedlib.metrics.blocks import Blocks
 from sedlib.metrics.bootstrap import RESAMPLES, Estimate, draws
 from sedlib.metrics.changes import CROSS, FALSE, HIT
 from sedlib.metrics.collar import Collar
-from sedlib.metrics.evaluation import Evaluation, Output
+from sedlib.metrics.evaluation import Evaluation, SystemOutput
 from sedlib.metrics.fscores import tally
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.measures import Basis, f1_measure
@@ -100,7 +100,7 @@ def hour():
 def test_a_long_recording_has_intervals_around_unchanged_figures(hour):
     scores, truth = hour
     evaluation = Evaluation(truth, scores.durations, scores.classes)
-    output = Output({"psds1": scores, "psds2": scores}, scores)
+    output = SystemOutput({"psds1": scores, "psds2": scores}, scores)
     plain, entry = evaluation.summary(output), evaluation.summary(output, 100)
     figures = {name: value for name, value in plain.items() if isinstance(value, float)}
     assert {name: entry[name] for name in figures} == pytest.approx(figures, abs=1e-12)
@@ -124,8 +124,8 @@ def test_draws_need_few_of_a_long_recordings_changes(hour, scenario):
 
 def test_two_events_in_one_clip_show_no_gain():
     truth = labels_of(a=[(1, 2, "dog"), (5, 6, "dog")])
-    worse = Output(events=labels_of(a=[(1, 2, "dog")]))
-    entry = collar_evaluation(truth).comparison(Output(events=truth), worse, 1000)
+    worse = SystemOutput(events=labels_of(a=[(1, 2, "dog")]))
+    entry = collar_evaluation(truth).comparison(SystemOutput(events=truth), worse, 1000)
     gain = {"baseline": 0.5, "difference": 0.5, "interval": None, "p_value": None}
     assert (entry["intervals"], entry["comparison"]["collar_recall"]) == ({}, gain)
     assert "No interval or p-value: the set has only 1 clip, and 10 are needed." in format_entry(entry)
@@ -150,7 +150,7 @@ def test_many_empty_clips_do_not_make_up_for_few_events():
 
 def test_winning_in_four_clips_is_no_surer_than_four_tosses_of_a_coin():
     truth = labels_of(**{f"clip{number}": [(0, 1, "dog")] for number in range(200)})
-    better, worse = (Output(events=dict(list(truth.items())[:found])) for found in (104, 100))
+    better, worse = (SystemOutput(events=dict(list(truth.items())[:found])) for found in (104, 100))
     gain = collar_evaluation(truth).comparison(better, worse, 500)["comparison"]["collar_recall"]
     assert (gain["p_value"], gain["interval"][0]) == (0.125, 0)
 

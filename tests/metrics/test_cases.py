@@ -11,7 +11,7 @@ from sedlib.data.records import Clip, Event
 from sedlib.decoding.decode import threshold
 from sedlib.metrics.changes import FALSE, HIT, Changes
 from sedlib.metrics.collar import Collar
-from sedlib.metrics.evaluation import RULES, Evaluation, Output
+from sedlib.metrics.evaluation import RULES, Evaluation, SystemOutput
 from sedlib.metrics.fscores import f_scores
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.mistakes import list_mistakes
@@ -175,7 +175,7 @@ def test_weighting_clips_equals_repeating_them(seed):
         psds2=repeated,
         events={copy: events[name] for copy, name in copies.items()},
     )
-    output = Output({"psds1": scores, "psds2": scores}, events=events)
+    output = SystemOutput({"psds1": scores, "psds2": scores}, events=events)
     weights = np.array([drawn.count(name) for name in truth])
     for measure in Evaluation(truth, durations, scores.classes).measures(output, resampled=True):
         figures = {name: one.overall for name, one in measure.figures(weights).items()}
@@ -190,7 +190,7 @@ def test_interval_of_a_recall_is_the_binomial_one():
 
 def test_pairing_shows_a_gain_that_overlapping_intervals_hide():
     truth = labels_of(**{f"clip{number}": [(0, 1, "dog")] for number in range(200)})
-    better, worse = (Output(events=dict(list(truth.items())[:found])) for found in (110, 100))
+    better, worse = (SystemOutput(events=dict(list(truth.items())[:found])) for found in (110, 100))
     evaluation = Evaluation(truth, None, ["dog"], rules={"collar": Collar()})
     entry = evaluation.comparison(better, worse, 500)
     gain = entry["comparison"]["collar_recall"]

@@ -77,13 +77,17 @@ def test_every_kind_of_input_gives_the_same_figures(case, tmp_path):
 def test_a_systems_store_gives_its_figures_here_and_in_sed_scores_eval(case, tmp_path):
     reference = pytest.importorskip("sed_scores_eval")
     scores, truth, durations = case
-    views, criteria = {"tags": scores, "frames": scores}, ["psds1", "psds2", "collar_f1"]
-    tuning = tune(views, truth, Grid(median_seconds=(0, 0.3), long_median_seconds=()), criteria)
-    arrays = {criterion: process(views, tuning, criterion) for criterion in criteria}
+    score_types, criteria = {"tags": scores, "frames": scores}, ["psds1", "psds2", "collar_f1"]
+    tuning = tune(score_types, truth, Grid(median_seconds=(0, 0.3), long_median_seconds=()), criteria)
+    arrays = {criterion: process(score_types, tuning, criterion) for criterion in criteria}
     tuning.save(tmp_path / "system/tuning.json")
     save_scores(tmp_path / "system/eval/scores.h5", arrays)
     expected = summarise(
-        truth, durations, psds1=arrays["psds1"], psds2=arrays["psds2"], events=detect_events(views, tuning)
+        truth,
+        durations,
+        psds1=arrays["psds1"],
+        psds2=arrays["psds2"],
+        events=detect_events(score_types, tuning),
     )
     assert_agrees(evaluate("--durations", "durations.tsv", "--scores", "system/eval/scores.h5"), expected)
 

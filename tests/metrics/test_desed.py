@@ -8,7 +8,7 @@ from sedlib.data.labels import read_durations, read_labels
 from sedlib.data.records import Clip, Event
 from sedlib.data.scores import Scores
 from sedlib.metrics.collar import Collar
-from sedlib.metrics.evaluation import Evaluation, Output
+from sedlib.metrics.evaluation import Evaluation, SystemOutput
 from sedlib.metrics.summary import summarise
 from sedlib.metrics.timeline import class_names
 
@@ -36,7 +36,7 @@ def points(test_data):
 
 def test_operating_points(truth, durations, points):
     entry = Evaluation(truth, durations, class_names(truth)).summary(
-        Output(operating_points=[*points.values()])
+        SystemOutput(operating_points=[*points.values()])
     )
     assert (entry["psds1_50"], entry["psds2_50"]) == pytest.approx((0.33446856, 0.52810003), abs=1e-8)
     assert (entry["clips"], entry["truth"]["events_past_end"]) == (1168, 16)
@@ -63,7 +63,7 @@ def test_segment_f1(test_data, truth, durations):
 
 def collar_f1(truth, events, rounded):
     evaluation = Evaluation(truth, None, class_names(truth), rules={"collar": Collar(rounded=rounded)})
-    entry = evaluation.summary(Output(events=events))
+    entry = evaluation.summary(SystemOutput(events=events))
     return round(entry["collar_f1"], 4), round(entry["collar_f1_micro"], 4)
 
 

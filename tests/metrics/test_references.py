@@ -7,7 +7,7 @@ from metrics.cases import as_frames, as_lists, as_rows, labels_of, random_case
 
 from sedlib.decoding.decode import threshold
 from sedlib.metrics.collar import Collar
-from sedlib.metrics.evaluation import RULES, Evaluation, Output
+from sedlib.metrics.evaluation import RULES, Evaluation, SystemOutput
 from sedlib.metrics.fscores import f_scores
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.official import official_psds
@@ -136,7 +136,9 @@ def test_operating_points_give_the_psds_of_psds_eval(seed):
         judge.add_operating_point(pd.DataFrame(as_rows(point)))
     theirs = judge.psds(scenario.alpha_ct, scenario.alpha_st, scenario.max_efpr).value
     evaluation = Evaluation(truth, durations, scores.classes, {"psds": scenario})
-    assert evaluation.summary(Output(operating_points=points))["psds_50"] == pytest.approx(theirs, abs=1e-9)
+    assert evaluation.summary(SystemOutput(operating_points=points))["psds_50"] == pytest.approx(
+        theirs, abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("classes", [1, 3])
@@ -154,7 +156,9 @@ def test_event_tables_give_the_figures_of_sed_eval(seed):
     scores, truth = random_case(seed)
     events = threshold(scores, dict.fromkeys(scores.classes, 0.45))
     rules = {**RULES, "collar": Collar(rounded=False)}
-    ours = Evaluation(truth, scores.durations, scores.classes, rules=rules).summary(Output(events=events))
+    ours = Evaluation(truth, scores.durations, scores.classes, rules=rules).summary(
+        SystemOutput(events=events)
+    )
     judges = {
         "collar": sed_eval.sound_event.EventBasedMetrics(
             list(scores.classes), t_collar=0.2, percentage_of_length=0.2

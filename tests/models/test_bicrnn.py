@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from sedlib.models.front_end import valid
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 
 FRAMES = torch.tensor([30, 17, 1])
 
@@ -10,7 +10,7 @@ FRAMES = torch.tensor([30, 17, 1])
 def build(bands=15, **sizes):
     torch.manual_seed(0)
     sizes = {"conv2d": [4, 6, 6], "projection": 8, "gru": 4, "dropout": 0} | sizes
-    return Blueprint(architecture="bicrnn", sizes=sizes, bands=bands, classes=3, hop_seconds=0.02).build()
+    return NetworkSpec(architecture="bicrnn", sizes=sizes, bands=bands, classes=3, hop_seconds=0.02).build()
 
 
 @torch.no_grad()
@@ -22,8 +22,8 @@ def test_padding_changes_no_score(patch):
     for clip, end in enumerate(FRAMES):
         alone = network.predict(features[clip, None, :end], end[None], None, [])
         assert alone["frames"].shape == (1, -(-end // patch[0]), 3)
-        for view, scores in alone.items():
-            torch.testing.assert_close(padded[view][clip, None, : scores.shape[1]], scores)
+        for score_type, scores in alone.items():
+            torch.testing.assert_close(padded[score_type][clip, None, : scores.shape[1]], scores)
 
 
 def test_a_patch_holds_its_frames_and_bands_as_they_are_and_less_their_mean():

@@ -12,7 +12,7 @@ from sedlib.models.recurrent import BiGru
 from sedlib.models.tag_conditioned import TagConditioned
 
 SMALL = {"conv2d": (4, 6), "pool": (2, 3), "conv1d": (8,), "gru": 5, "classifier": 7}
-VIEWS = ["tags", "span", "context_0.06", "context_0.22"]
+SCORE_TYPES = ["tags", "span", "context_0.06", "context_0.22"]
 FRAMES = torch.tensor([30, 17, 1])
 
 
@@ -71,15 +71,17 @@ def test_each_branch_sees_exactly_twelve_frames_past_its_own():
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 def test_windowed_detection_equals_running_each_window_alone(dtype):
     network, (features, frames, _) = small("fbcrnn").eval().to(dtype), batch()
-    scores = network.predict(features.to(dtype), frames, None, VIEWS)
-    for view, length in [("context_0.06", 3), ("context_0.22", 11)]:
+    scores = network.predict(features.to(dtype), frames, None, SCORE_TYPES)
+    for score_type, length in [("context_0.06", 3), ("context_0.22", 11)]:
         for clip, end in enumerate(frames):
             encoded = network.encode(features[clip, None, :end].to(dtype), end[None])[0]
             windows = nn.functional.pad(encoded, (0, 0, length // 2, length // 2)).unfold(0, length, 1)
             windows = windows.permute(2, 0, 1)
             ahead = network.forwards(network.gru.forwards(windows)[0][-1:], end[None])
             behind = network.backwards(network.gru.backwards(windows.flip(0))[0][-1:], end[None])
-            torch.testing.assert_close(scores[view][clip, :end], (ahead.sigmoid() + behind.sigmoid())[0] / 2)
+            torch.testing.assert_close(
+                scores[score_type][clip, :end], (ahead.sigmoid() + behind.sigmoid())[0] / 2
+            )
 
 
 @torch.no_grad()
@@ -96,9 +98,9 @@ def test_padding_changes_no_score(variant):
     network = small(variant)
     torch.testing.assert_close(logits(network, *batch(30)), logits(network, *batch(47)), atol=1e-4, rtol=0)
     features, frames, tags = batch(47)
-    padded = network.eval().predict(features, frames, tags, VIEWS)
-    for view, alone in network.predict(features[1:2, :17], frames[1:2], tags[1:2], VIEWS).items():
-        torch.testing.assert_close(padded[view][1:2, :17], alone)
+    padded = network.eval().predict(features, frames, tags, SCORE_TYPES)
+    for score_type, alone in network.predict(features[1:2, :17], frames[1:2], tags[1:2], SCORE_TYPES).items():
+        torch.testing.assert_close(padded[score_type][1:2, :17], alone)
 
 
 @pytest.mark.parametrize("variant", ["fbcrnn", "cnn", "crnn", "ctnn"])

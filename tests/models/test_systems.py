@@ -13,7 +13,7 @@ from sedlib.models.cnn14 import BandNorm
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
 from sedlib.models.layers import Dropout, linear_softmax
-from sedlib.models.network import Blueprint, EmbeddingShape
+from sedlib.models.network import EmbeddingShape, NetworkSpec
 
 SMALL = {
     "cnn14": {"blocks": [3, 4, 5], "dropout": 0},
@@ -25,7 +25,7 @@ FRAMES = torch.tensor([70, 33, 1])
 
 def build(architecture, sizes, bands=16, classes=3, frames=70, embeddings=None):
     torch.manual_seed(0)
-    return Blueprint(
+    return NetworkSpec(
         architecture=architecture,
         sizes=sizes,
         bands=bands,
@@ -137,11 +137,11 @@ def test_padding_changes_no_score(architecture):
     embeddings = torch.randn(3, 13, 2) * valid(torch.tensor([13, 6, 1]), 13)[..., None]
     network.predict(features(), FRAMES, None, [], embeddings)  # moves the norms' statistics
     padded = network.eval().predict(features(), FRAMES, None, [], embeddings)
-    for view, alone in network.predict(
+    for score_type, alone in network.predict(
         features()[1:2, :33], FRAMES[1:2], None, [], embeddings[1:2, :6]
     ).items():
-        assert alone.shape[1] == (1 if view == "tags" else 9)
-        torch.testing.assert_close(padded[view][1:2, :9], alone)
+        assert alone.shape[1] == (1 if score_type == "tags" else 9)
+        torch.testing.assert_close(padded[score_type][1:2, :9], alone)
 
 
 @pytest.mark.parametrize("architecture", SMALL)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 from sedlib.models.pretrained.cnn14 import download, read_checkpoint
 from sedlib.util.errors import InputError
 
@@ -40,11 +40,11 @@ def save(path, content, old_format=True):
 
 
 def network(architecture, **sizes):
-    blueprint = Blueprint(
+    network_spec = NetworkSpec(
         architecture=architecture, sizes=sizes, bands=64, classes=10, hop_seconds=0.01, clip_frames=1000
     )
     with torch.device("meta"):
-        return blueprint.build()
+        return network_spec.build()
 
 
 @pytest.mark.parametrize("old_format", [True, False])

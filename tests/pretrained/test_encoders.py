@@ -10,7 +10,7 @@ from tiny_encoders import write_encoder
 
 from sedlib.config.audio import AudioSettings
 from sedlib.models.encoder import regrid
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 from sedlib.models.pretrained import hub
 from sedlib.models.pretrained.encoders import fetch_encoder
 from sedlib.models.weights import load_weights, save_weights
@@ -35,9 +35,9 @@ def load(folder, layers=None, hop=0.08, **audio):
     save_weights(
         folder.with_suffix(".st"), "encoder", *fetch_encoder(str(folder), layers, hop, AudioSettings(**audio))
     )
-    blueprint, weights = load_weights(folder.with_suffix(".st"), "encoder", Blueprint)
+    network_spec, weights = load_weights(folder.with_suffix(".st"), "encoder", NetworkSpec)
     with torch.device("meta"):
-        encoder = blueprint.build()
+        encoder = network_spec.build()
     encoder.load_state_dict(weights, assign=True)
     return encoder
 
@@ -79,9 +79,9 @@ def test_a_window_longer_than_the_model_takes_is_heard_in_pieces(folder, origina
 
 
 def test_a_description_cannot_choose_the_code_that_runs(folder, originals):
-    blueprint, _ = fetch_encoder(str(folder / "ast"), None, 0.08, AudioSettings())
-    blueprint.sizes["config"] |= {"_attn_implementation": "other", "auto_map": {"AutoModel": "own.Model"}}
-    config = blueprint.build().config
+    network_spec, _ = fetch_encoder(str(folder / "ast"), None, 0.08, AudioSettings())
+    network_spec.sizes["config"] |= {"_attn_implementation": "other", "auto_map": {"AutoModel": "own.Model"}}
+    config = network_spec.build().config
     assert (config._attn_implementation, hasattr(config, "auto_map")) == ("sdpa", False)
 
 
@@ -117,12 +117,12 @@ AST_LAYER_NAMES = {
 
 @pytest.mark.parametrize("direction", [1, -1])
 def test_weights_load_under_the_names_of_either_transformers(folder, originals, direction):
-    blueprint, weights = fetch_encoder(str(folder / "ast"), None, 0.08, AudioSettings())
+    network_spec, weights = fetch_encoder(str(folder / "ast"), None, 0.08, AudioSettings())
     for pair in AST_LAYER_NAMES.items():
         for layer in range(2):
             before, after = (name.format(layer) for name in pair[::direction])
             weights = {name.replace(before, after): value for name, value in weights.items()}
-    networks = torch.nn.ModuleList([blueprint.build()])
+    networks = torch.nn.ModuleList([network_spec.build()])
     networks.load_state_dict({f"0.{name}": value for name, value in weights.items()})
     np.testing.assert_array_equal(networks[0].extract(SAMPLES), load(folder / "ast").extract(SAMPLES))
 

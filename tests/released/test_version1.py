@@ -1,4 +1,7 @@
-"""Files of format version 1 give the answers that they gave when they were written."""
+"""Files of format version 1 give the answers that they gave when they were written.
+
+Only version1/task.json may be edited: it is no stored format, but the settings of the checkpoint's training.
+"""
 
 import json
 from pathlib import Path
@@ -67,8 +70,8 @@ def test_the_stores_still_follow_from_each_other():
         np.testing.assert_allclose(ensemble.front_end.extract(samples, peak), stored, atol=0.02)
 
     raw = load_scores(FILES / "raw.h5")
-    for view, scores in ensemble.score_store(features, list(raw)).items():
-        np.testing.assert_allclose(scores.values, raw[view].values, atol=1e-4)
+    for score_type, scores in ensemble.score_store(features, list(raw)).items():
+        np.testing.assert_allclose(scores.values, raw[score_type].values, atol=1e-4)
 
     def spans(labels):
         return {name: {(e.onset, e.offset, e.label) for e in clip.events} for name, clip in labels.items()}
@@ -78,11 +81,11 @@ def test_the_stores_still_follow_from_each_other():
 
 
 def test_a_checkpoint_resumes_to_the_same_weights():
-    signature = Ensemble.of([FILES / "member.safetensors"]).card.signature
+    data_spec = Ensemble.of([FILES / "member.safetensors"]).metadata.data_spec
     features, labels = Store(FILES / "features.h5"), read_labels(FILES / "labels.tsv")
     task = Task.model_validate_json((FILES / "task.json").read_bytes())
     sets, held_out = [TrainingSet(features, labels)], HeldOut(features, labels)
-    (member,) = build_members([task], signature, sets, held_out, torch.device("cpu"))
+    (member,) = build_members([task], data_spec, sets, held_out, torch.device("cpu"))
     member.resume(FILES / "training.checkpoint")
     assert member.step == 2
     while not member.finished:

@@ -19,7 +19,7 @@ from sedlib.data.scores import Scores, save_scores
 from sedlib.data.stores import write_audio
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import threshold
-from sedlib.metrics.evaluation import Evaluation, Output
+from sedlib.metrics.evaluation import Evaluation, SystemOutput
 from sedlib.report.page import Report
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, read_stages
@@ -58,8 +58,10 @@ class Page(HTMLParser):
 
 
 def tuning_of(classes, value, criteria=("collar_f1", "psds1", "psds2")):
-    choice = Choice(view="context_0.4", filter=Median(seconds=0.3), mask="hard", threshold=0.45, value=value)
-    boxed = Choice(view="frames", filter=Sebb(seconds=0.4, ratio=1.5), mask="soft", value=value)
+    choice = Choice(
+        score_type="context_0.4", filter=Median(seconds=0.3), mask="hard", threshold=0.45, value=value
+    )
+    boxed = Choice(score_type="frames", filter=Sebb(seconds=0.4, ratio=1.5), mask="soft", value=value)
     return Tuning(
         hop_seconds=0.1,
         tag_thresholds=dict.fromkeys(classes, 0.25),
@@ -80,7 +82,11 @@ def report_of(folder, classes, truth, rate=8000, timed=True):
     save_scores(folder / "scores.h5", stored)
     write_labels(folder / "labels.tsv", {RECORDING: truth})
     write_labels(folder / "events.tsv", detected, scored=True)
-    output = Output(stored, events=detected) if timed else Output(tags={RECORDING: detected[RECORDING].tags})
+    output = (
+        SystemOutput(stored, events=detected)
+        if timed
+        else SystemOutput(tags={RECORDING: detected[RECORDING].tags})
+    )
     metrics = Evaluation({RECORDING: truth}, scores.durations, classes).summary(output, resamples=2)
     history = [{"step": step, "loss": 1 / step, "validation": 0.5, "seconds": 45 * step} for step in (1, 2)]
     (folder / "first").mkdir()

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
-from stand_ins import RATE, SIGNATURE, audio_store, render
+from stand_ins import DATA_SPEC, RATE, audio_store, render
 
 from sedlib.config.training import Augmentation, Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.training.augment import Augmenter, Draw, draw_shifts, superpose, warp
-from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, Pool, TargetEncoder, TrainingSet
 from sedlib.training.sampler import Sampler
 
 CLIPS = {"a": Clip((Event(1, 3, "high"),)), "b": Clip((Event(0, 2, "low"), Event(5.5, 7, "low")))}
@@ -19,9 +19,9 @@ PLAIN = {"warp_sigma": 0, "time_mask_seconds": 0, "frequency_mask_share": 0, "no
 def augmenter(folder, seconds=(10, 10), **settings):
     audio = {name: render(clip, length) for (name, clip), length in zip(CLIPS.items(), seconds, strict=True)}
     sets = [TrainingSet(audio_store(folder / "audio.h5", audio), CLIPS)]
-    pool = Pool(sets, FrameLabels(SIGNATURE.classes, 0.02), 10 * RATE)
+    pool = Pool(sets, TargetEncoder(DATA_SPEC.classes, 0.02), 10 * RATE)
     sampler = Sampler(pool.set, pool.tags, [1], [0], 16)
-    return Augmenter(pool, sampler, SIGNATURE.front_end(), Recipe(augmentation=Augmentation(**settings)))
+    return Augmenter(pool, sampler, DATA_SPEC.front_end(), Recipe(augmentation=Augmentation(**settings)))
 
 
 @pytest.fixture(scope="module")
@@ -144,5 +144,5 @@ def test_audio_kept_on_the_device_equals_audio_from_the_stores(tmp_path):
 
 def test_frame_labels_round_to_the_nearest_edge_and_keep_short_events():
     clip = Clip((Event(0.029, 0.071, "a"), Event(0.101, 0.104, "a"), Event(0, 1, "other")), frozenset("b"))
-    painted = FrameLabels("abc", 0.02).paint(clip, np.zeros((7, 3), np.uint8))
+    painted = TargetEncoder("abc", 0.02).encode(clip, np.zeros((7, 3), np.uint8))
     assert painted.T.tolist() == [[0, 2, 2, 2, 0, 2, 0], [UNKNOWN] * 7, [ABSENT] * 7]

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import torch
-from stand_ins import SIGNATURE, audio_store, render
+from stand_ins import DATA_SPEC, audio_store, render
 
 from sedlib.config.audio import AudioSettings
 from sedlib.config.method import Method
@@ -17,7 +17,7 @@ from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.training.augment import Augmenter, Draw
-from sedlib.training.clips import FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
 from sedlib.training.objectives import build_objective
 from sedlib.training.sampler import KindSampler
 from sedlib.training.task import task_of
@@ -40,22 +40,22 @@ TEACHER = "mean_teacher", {"ramp_steps": 5, "consistency": 2, "decay": 0.9}
 )
 def test_an_update_reads_no_value(tmp_path, monkeypatch, architecture, sizes, features, objective):
     short, clips = AudioSettings(sample_rate=1000, clip_seconds=0.16), {"a": Clip((Event(0, 0.1, "low"),))}
-    signature = SIGNATURE.model_copy(update={"features": features, "audio": short})
+    data_spec = DATA_SPEC.model_copy(update={"features": features, "audio": short})
     audio = audio_store(tmp_path / "a.h5", {"a": render(clips["a"], 0.16)}, short)
     write_features(tmp_path / "e.h5", [np.ones((2, 3), np.float16)], audio.index)
     recipe = Recipe(mixup=1, augmentation=SPEC_AUGMENT)
     method = Method(
         architecture=architecture, sizes=sizes, objective="", recipe=recipe, shares={}, embedding_seconds=0.08
     )
-    blueprint = task_of("stage", "0", 0, method, signature, 3).blueprint
+    network_spec = task_of("stage", "0", 0, method, data_spec, 3).network_spec
     sets = [TrainingSet(audio, clips, embeddings=Store(tmp_path / "e.h5"))]
     pool, front_end = (
-        Pool(sets, FrameLabels(signature.classes, features.hop_seconds), 160),
-        signature.front_end(),
+        Pool(sets, TargetEncoder(data_spec.classes, features.hop_seconds), 160),
+        data_spec.front_end(),
     )
     sampler = KindSampler(pool.kind, [1, 0, 0], 2)
-    augmenter = Augmenter(pool, sampler, front_end.to("meta"), recipe, blueprint.embeddings.span)
-    learner = build_objective(objective[0], blueprint.build(), objective[1]).to("meta")
+    augmenter = Augmenter(pool, sampler, front_end.to("meta"), recipe, network_spec.embeddings.span)
+    learner = build_objective(objective[0], network_spec.build(), objective[1]).to("meta")
     draw, length = augmenter.draw(np.random.default_rng(0), 0)
 
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # it knows no meta device

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 import torch
-from stand_ins import SIGNATURE, audio_store, feature_store, render
+from stand_ins import DATA_SPEC, audio_store, feature_store, render
 
 pytest.importorskip("triton")
 from fake_gpu import FakeGpu
@@ -16,9 +16,9 @@ from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.models import layers
 from sedlib.models.kernels import cpu_conv, cpu_gru, cpu_norm, gpu_gru
-from sedlib.models.weights import MemberCard, load_weights
+from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.training.clips import Rows, TrainingSet
-from sedlib.training.pack import Seat, build_members, train_pack
+from sedlib.training.pack import MemberJob, build_members, train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 from sedlib.util import speed_ups
@@ -27,7 +27,7 @@ from sedlib.util.speed_ups import SpeedUp, without
 
 CPU = torch.device("cpu")
 AUDIO = AudioSettings(sample_rate=1000, clip_seconds=0.24)
-SHORT = SIGNATURE.model_copy(update={"audio": AUDIO})
+SHORT = DATA_SPEC.model_copy(update={"audio": AUDIO})
 CLIPS = {"a": Clip((Event(0.02, 0.1, "high"),)), "b": Clip((Event(0.1, 0.2, "low"),))}
 SIZES = {"conv2d": [4], "pool": [4], "conv1d": [8], "gru": 4, "gru_layers": 1, "classifier": 8}
 SIZES |= {"heads": 2, "head_size": 2}
@@ -60,11 +60,13 @@ def train(tmp_path, data):
 
     def train(*members, **options):
         tasks = tasks_of(*members or ["crnn"], **options)
-        seats = [Seat(task, tmp_path / f"{task.name}.safetensors", tmp_path / task.name) for task in tasks]
-        train_pack(seats, *data)
+        jobs = [
+            MemberJob(task, tmp_path / f"{task.name}.safetensors", tmp_path / task.name) for task in tasks
+        ]
+        train_pack(jobs, *data)
         return [
             ([one.loss for one in card.history], {name: value.tolist() for name, value in weights.items()})
-            for card, weights in (load_weights(seat.weights, "member", MemberCard) for seat in seats)
+            for card, weights in (load_weights(job.weights, "member", MemberMetadata) for job in jobs)
         ]
 
     return train

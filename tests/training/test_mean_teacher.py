@@ -6,21 +6,21 @@ from math import exp, log
 import numpy as np
 import pytest
 import torch
-from stand_ins import SIGNATURE, audio_store, feature_store, render
+from stand_ins import DATA_SPEC, audio_store, feature_store, render
 from torch import nn
 
 from sedlib.config.method import Method
 from sedlib.config.systems import SPEC_AUGMENT, BaselineSettings
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.models.weights import MemberCard, load_weights
+from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.training.augment import Batch
 from sedlib.training.clips import STRONG, UNLABELLED, WEAK, TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.objectives.mean_teacher import MeanTeacher
 from sedlib.training.objectives.tagging import Tagging
 from sedlib.training.optimiser import learning_rate
-from sedlib.training.pack import Seat, train_pack
+from sedlib.training.pack import MemberJob, train_pack
 from sedlib.training.sampler import KindSampler
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
@@ -134,14 +134,14 @@ def train(tmp_path):
     )
 
     def train(folder, *members):
-        tasks = [task_of("stage", member, 0, method, SIGNATURE) for member in members]
+        tasks = [task_of("stage", member, 0, method, DATA_SPEC) for member in members]
         torch.manual_seed(5)
-        start = tasks[0].blueprint.build().state_dict()
+        start = tasks[0].network_spec.build().state_dict()
         # Small offsets: weights that are all positive would saturate the GRU, and nothing would learn.
         start = {name: x + 0.1 * torch.rand_like(x) for name, x in start.items()}
-        seats = [Seat(task, tmp_path / folder / f"{task.name}.st", tmp_path / "curves") for task in tasks]
-        train_pack(seats, SIGNATURE, sets, held_out, torch.device("cpu"), [start])
-        return start, load_weights(seats[0].weights, "member", MemberCard)[1]
+        jobs = [MemberJob(task, tmp_path / folder / f"{task.name}.st", tmp_path / "curves") for task in tasks]
+        train_pack(jobs, DATA_SPEC, sets, held_out, torch.device("cpu"), [start])
+        return start, load_weights(jobs[0].weights, "member", MemberMetadata)[1]
 
     return train
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import stats
-from stand_ins import RATE, SIGNATURE, audio_store, render
+from stand_ins import DATA_SPEC, RATE, audio_store, render
 
 from sedlib.config.audio import FeatureSettings
 from sedlib.config.systems import NO_AUGMENTATION
@@ -13,7 +13,7 @@ from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.models.front_end import FrontEnd
 from sedlib.training.augment import Augmenter, draw_mixup
-from sedlib.training.clips import PRESENT, STRONG, UNLABELLED, WEAK, FrameLabels, Pool, TrainingSet
+from sedlib.training.clips import PRESENT, STRONG, UNLABELLED, WEAK, Pool, TargetEncoder, TrainingSet
 from sedlib.training.sampler import KindSampler
 
 CLIPS = {"a": Clip((Event(0.96, 3.04, "high"),)), "b": Clip((Event(0, 2, "low"), Event(5.6, 7.04, "low")))}
@@ -24,11 +24,11 @@ FRONT_END = FrontEnd(RATE, FeatureSettings(bands=16, low_hz=0, recorded_level=Tr
 def pool(tmp_path):
     """Each embedding covers four frames. It holds their labels, and a 1."""
     audio = audio_store(tmp_path / "a.h5", {"a": render(CLIPS["a"]) / 50, "b": render(CLIPS["b"], 7.52) / 2})
-    painter = FrameLabels([*SIGNATURE.classes, "one"], 0.08)
+    target_encoder = TargetEncoder([*DATA_SPEC.classes, "one"], 0.08)
     rows = (np.tile(np.float16([0, 0, 1]), (steps, 1)) for steps in (125, 94))
-    write_features(tmp_path / "e.h5", map(painter.paint, CLIPS.values(), rows), audio.index)
+    write_features(tmp_path / "e.h5", map(target_encoder.encode, CLIPS.values(), rows), audio.index)
     sets = [TrainingSet(audio, CLIPS, embeddings=Store(tmp_path / "e.h5"))]
-    return Pool(sets, FrameLabels(SIGNATURE.classes, 0.02), 10 * RATE)
+    return Pool(sets, TargetEncoder(DATA_SPEC.classes, 0.02), 10 * RATE)
 
 
 def augmenter(pool, **recipe):

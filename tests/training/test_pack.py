@@ -3,16 +3,16 @@ import signal
 
 import pytest
 import torch
-from stand_ins import SIGNATURE, audio_store, feature_store, render
+from stand_ins import DATA_SPEC, audio_store, feature_store, render
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sedlib.config.method import Method
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
-from sedlib.models.weights import MemberCard, load_weights
+from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
-from sedlib.training.pack import Seat, train_pack
+from sedlib.training.pack import MemberJob, train_pack
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
 from sedlib.util.errors import InputError
@@ -31,13 +31,13 @@ def train(tmp_path):
         method = Method(
             architecture="tag_conditioned", sizes=SIZES, objective="frame_wise", recipe=recipe, shares={}
         )
-        tasks = [task_of("stage", member, seed, method, SIGNATURE) for member in members]
-        seats = [
-            Seat(task, tmp_path / folder / f"{task.name}.safetensors", tmp_path / folder / task.name)
+        tasks = [task_of("stage", member, seed, method, DATA_SPEC) for member in members]
+        jobs = [
+            MemberJob(task, tmp_path / folder / f"{task.name}.safetensors", tmp_path / folder / task.name)
             for task in tasks
         ]
-        train_pack(seats, SIGNATURE, [TrainingSet(audio, CLIPS)], held_out, torch.device("cpu"))
-        return load_weights(seats[0].weights, "member", MemberCard)
+        train_pack(jobs, DATA_SPEC, [TrainingSet(audio, CLIPS)], held_out, torch.device("cpu"))
+        return load_weights(jobs[0].weights, "member", MemberMetadata)
 
     return train
 
@@ -73,7 +73,7 @@ def test_sigterm_saves_and_the_resumed_run_ends_identically(train, monkeypatch, 
 def test_the_best_checkpoint_is_kept_and_every_one_is_plotted(train, monkeypatch, tmp_path):
     scores, seen = iter([0.25, 0.75, 0.5]), []
 
-    def validate(self, network, view):
+    def validate(self, network, score_type):
         seen.append({name: value.clone() for name, value in network.state_dict().items()})
         return next(scores)
 

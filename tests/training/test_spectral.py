@@ -6,19 +6,19 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import torch
-from stand_ins import SIGNATURE, audio_store, feature_store, render
+from stand_ins import DATA_SPEC, audio_store, feature_store, render
 
 from sedlib.config.best import SpectralAugmentation, SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
-from sedlib.models.weights import MemberCard, load_weights
+from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.report.training import discarded_trainings
 from sedlib.training.augment import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
 from sedlib.training.objectives.soft_frames import SoftFrames, edges
 from sedlib.training.optimiser import Optimiser, learning_rate
-from sedlib.training.pack import Seat, build_members, train_pack
+from sedlib.training.pack import MemberJob, build_members, train_pack
 from sedlib.training.spectral import reverberate, warping
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
@@ -45,7 +45,7 @@ def task(windows=0, embedding_seconds=None, **recipe):
         shares={},
         embedding_seconds=embedding_seconds,
     )
-    return task_of("stage", "0", 0, method, SIGNATURE, 2, windows)
+    return task_of("stage", "0", 0, method, DATA_SPEC, 2, windows)
 
 
 def batches(member):
@@ -54,7 +54,7 @@ def batches(member):
 
 def heard(batch):
     """(batch, frames, classes): whether each class's tone is loud."""
-    edges = 700 * (10 ** (SIGNATURE.front_end().edges[1:-1] / 2595) - 1)
+    edges = 700 * (10 ** (DATA_SPEC.front_end().edges[1:-1] / 2595) - 1)
     bands = [int((edges - hertz).abs().argmin()) for hertz in (400, 100)]
     return batch.features[..., bands] > 1.5
 
@@ -62,7 +62,7 @@ def heard(batch):
 def test_labels_follow_the_sound_through_shift_stretch_and_superposition(features):
     settings = task(augmentation=SpectralAugmentation(**OFF, stretch=1.5))
     (member,) = build_members(
-        [settings], SIGNATURE, [TrainingSet(features, CLIPS)], HeldOut(features, CLIPS), CPU
+        [settings], DATA_SPEC, [TrainingSet(features, CLIPS)], HeldOut(features, CLIPS), CPU
     )
     both = 0
     for batch in batches(member):
@@ -82,35 +82,35 @@ def test_a_teacher_speaks_only_where_labels_are_unknown(features, tmp_path, kind
     write_features(tmp_path / "t.h5", lessons, features.index)
     labels = {name: Clip(untimed=clip.tags) if kind == "weak" else Clip() for name, clip in CLIPS.items()}
     store = Store(tmp_path / "t.h5")
-    sets = [TrainingSet(features, labels, kind=kind, taught=store, embeddings=store)]
+    sets = [TrainingSet(features, labels, kind=kind, soft_labels=store, embeddings=store)]
     settings = task(
         embedding_seconds=0.02, augmentation=SpectralAugmentation(**OFF, superposition=0, splicing=0)
     )
-    (member,) = build_members([settings], SIGNATURE, sets, HeldOut(features, CLIPS), CPU)
+    (member,) = build_members([settings], DATA_SPEC, sets, HeldOut(features, CLIPS), CPU)
     for batch in batches(member):
-        assert ((batch.taught == 0.75) != heard(batch)).sum() < 0.15 * heard(batch).sum()
-        assert torch.equal(batch.taught == 0.75, batch.embeddings == 0.75)
-        assert (batch.taught.amax(1) > 0).sum(1).tolist() == [1 if kind == "weak" else 2] * 6
+        assert ((batch.soft_labels == 0.75) != heard(batch)).sum() < 0.15 * heard(batch).sum()
+        assert torch.equal(batch.soft_labels == 0.75, batch.embeddings == 0.75)
+        assert (batch.soft_labels.amax(1) > 0).sum(1).tolist() == [1 if kind == "weak" else 2] * 6
 
 
 @pytest.mark.parametrize("kind", ["strong", "weak"])
 def test_splicing_joins_clips_only_if_their_labels_have_times(features, kind):
     settings = task(augmentation=SpectralAugmentation(**OFF, superposition=0, splicing=1))
     sets = [TrainingSet(features, CLIPS, kind=kind)]
-    (member,) = build_members([settings], SIGNATURE, sets, HeldOut(features, CLIPS), CPU)
+    (member,) = build_members([settings], DATA_SPEC, sets, HeldOut(features, CLIPS), CPU)
     assert any(heard(batch).any(1).all(1).any() for batch in batches(member)) == (kind == "strong")
 
 
 def test_taught_clips_may_be_shorter_than_labelled_ones(features, tmp_path):
     short = feature_store(tmp_path / "s.h5", audio_store(tmp_path / "sa.h5", {"c": render(Clip(), 0.3)}))
     write_features(tmp_path / "t.h5", [np.full((15, 2), 0.25, np.float16)], short.index)
-    taught = TrainingSet(short, {"c": Clip()}, kind="unlabelled", taught=Store(tmp_path / "t.h5"))
+    soft_labels = TrainingSet(short, {"c": Clip()}, kind="unlabelled", soft_labels=Store(tmp_path / "t.h5"))
     (member,) = build_members(
-        [task()], SIGNATURE, [TrainingSet(features, CLIPS), taught], HeldOut(features, CLIPS), CPU
+        [task()], DATA_SPEC, [TrainingSet(features, CLIPS), soft_labels], HeldOut(features, CLIPS), CPU
     )
     for batch in batches(member):
-        assert (batch.taught[batch.labels == UNKNOWN] == 0.25).all()
-        assert not batch.taught[batch.labels == ABSENT].any()
+        assert (batch.soft_labels[batch.labels == UNKNOWN] == 0.25).all()
+        assert not batch.soft_labels[batch.labels == ABSENT].any()
 
 
 def test_an_echo_decays_for_eight_frames():
@@ -133,20 +133,22 @@ class Constant(torch.nn.Module):
 
 
 @pytest.mark.parametrize(
-    ("labels", "taught", "targets", "edge"),
+    ("labels", "soft_labels", "targets", "edge"),
     [
         ([PRESENT, PRESENT, PRESENT, ABSENT], None, [1, 0.5], 0.5),
         ([UNKNOWN, UNKNOWN, PRESENT, PRESENT], None, [None, 1], 1),
         ([UNKNOWN] * 4, [0.1, 0.1, 0.5, 0.7], [0.1, 0.6], 0.5),
     ],
 )
-def test_the_loss_by_hand(labels, taught, targets, edge):
+def test_the_loss_by_hand(labels, soft_labels, targets, edge):
     def entropy(target):
         return 0 if target is None else -target * math.log(0.8) - (1 - target) * math.log(0.2)
 
-    expected = (1 + 6 * edge) * sum(map(entropy, targets)) / 2 + (0 if taught else entropy(1) / 2)
-    labels, taught = (one and torch.tensor([*one, 0, 0]).view(1, 6, 1) for one in (labels, taught))
-    loss = SoftFrames(Constant(), edge_weight=6)(Batch(None, torch.tensor([4]), labels, taught=taught))
+    expected = (1 + 6 * edge) * sum(map(entropy, targets)) / 2 + (0 if soft_labels else entropy(1) / 2)
+    labels, soft_labels = (one and torch.tensor([*one, 0, 0]).view(1, 6, 1) for one in (labels, soft_labels))
+    loss = SoftFrames(Constant(), edge_weight=6)(
+        Batch(None, torch.tensor([4]), labels, soft_labels=soft_labels)
+    )
     assert loss.item() == pytest.approx(expected, rel=1e-5)
 
 
@@ -188,12 +190,12 @@ def test_the_length_follows_the_data_within_its_limits(windows, steps):
 
 @pytest.mark.parametrize(("figures", "kept"), [([0.5, 0.4, 0.45], True), ([0.5, 0.6, 0.45], False)])
 def test_a_round_is_kept_only_if_it_improves_validation(features, tmp_path, monkeypatch, figures, kept):
-    seat = Seat(task(steps=2, validations=2), tmp_path / "member", tmp_path / "curves")
-    start, figures = seat.task.blueprint.build().state_dict(), iter(figures)
+    job = MemberJob(task(steps=2, validations=2), tmp_path / "member", tmp_path / "curves")
+    start, figures = job.task.network_spec.build().state_dict(), iter(figures)
     monkeypatch.setattr(Validation, "__call__", lambda *_: next(figures))
-    train_pack([seat], SIGNATURE, [TrainingSet(features, CLIPS)], HeldOut(features, CLIPS), CPU, [start])
-    weights = load_weights(seat.weights, "member", MemberCard)[1]
-    assert bool(discarded_trainings([seat.weights])) == kept
+    train_pack([job], DATA_SPEC, [TrainingSet(features, CLIPS)], HeldOut(features, CLIPS), CPU, [start])
+    weights = load_weights(job.weights, "member", MemberMetadata)[1]
+    assert bool(discarded_trainings([job.weights])) == kept
     assert all(torch.equal(weights[name], start[name]) for name in start) == kept
 
 
@@ -201,8 +203,8 @@ def test_an_update_reads_no_value(features, tmp_path, monkeypatch):
     """As a CUDA graph demands. Tensors on the meta device have no values."""
     write_features(tmp_path / "t.h5", [window[:, :2] for window in features], features.index)
     store = Store(tmp_path / "t.h5")
-    sets = [TrainingSet(features, CLIPS), TrainingSet(features, CLIPS, taught=store)]
-    (member,) = build_members([task()], SIGNATURE, sets, HeldOut(features, CLIPS), CPU)
+    sets = [TrainingSet(features, CLIPS), TrainingSet(features, CLIPS, soft_labels=store)]
+    (member,) = build_members([task()], DATA_SPEC, sets, HeldOut(features, CLIPS), CPU)
     draw, _ = member.augmenter.draw(np.random.default_rng(0), 0)
     member.augmenter.front_end.to("meta")
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())

@@ -24,9 +24,9 @@ def test_the_default_target(preset, target):
 
 def test_each_round_goes_on_from_its_teacher_and_only_then_hears_unlabelled_audio():
     stages = plan_of("laptop").stages
-    assert "unlabelled" not in stages["best0"].labels and not stages["best0"].taught
+    assert "unlabelled" not in stages["best0"].labels and not stages["best0"].soft_labels
     assert stages["best2"].pretrained == stages["best1"].files
-    assert stages["best2"].taught == [
+    assert stages["best2"].soft_labels == [
         f"results/stages/best1/{name}/soft_labels.h5" for name in ("unlabelled", "weak")
     ]
     assert stages["compact"].teacher == "stages/best2"

@@ -14,6 +14,7 @@ from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
 from sedlib.jobs import snapshot
+from sedlib.jobs.snapshot import planned_sets
 from sedlib.recipes.plan import Plan
 from sedlib.util.errors import InputError
 
@@ -96,7 +97,7 @@ def test_a_clusters_job_makes_the_same_plan_with_the_data_gone(small, shared):
     before = snapshot.Snapshot(shared, DemoSettings())
     identities = before.audio("calls"), before.labels("calls")
     shutil.rmtree("data")
-    plan = Plan(load_config(small.folder / "config.yaml"))
+    plan = Plan(load_config(small.folder / "config.yaml"), planned_sets)
     assert plan.datasets == shared
     assert plan.datasets["calls"].labels["a.wav"].events[0].line == 2
     after = snapshot.Snapshot(plan.datasets, DemoSettings())

@@ -42,7 +42,7 @@ def test_it_has_snakemakes_jobs_and_dependencies(tmp_path):
 def test_no_networks_give_the_same_scores_twice(tmp_path):
     plan = Plan(load_config(Project(tmp_path).configure({"preset": "paper"}).folder / "config.yaml"))
     scored = [(plan.systems[job.owner], job.set) for job in graph["jobs_of"](plan, 1) if job.rule == "score"]
-    assert len({(system.members, system.views, name) for system, name in scored}) == len(scored)
+    assert len({(system.members, system.score_types, name) for system, name in scored}) == len(scored)
 
 
 @pytest.mark.parametrize(("gpus", "expected"), [(1, 10), (2, 7), (9, 7)])

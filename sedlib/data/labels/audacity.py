@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sedlib.data.labels.cells import format_seconds, guard, to_line_field
+from sedlib.data.labels.cells import escape, format_seconds, to_line_field
 from sedlib.data.labels.collector import Collector
 from sedlib.data.labels.table import Start, Table, is_number, split_rows
 from sedlib.data.records import Clip
@@ -31,6 +31,6 @@ def read(text: str, first: Start, collector: Collector) -> None:
 
 def format_track(clip: Clip) -> str:
     return "".join(
-        f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}\t{to_line_field(guard(event.label))}\n"
+        f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}\t{to_line_field(escape(event.label))}\n"
         for event in clip.events
     )

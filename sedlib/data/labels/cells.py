@@ -10,17 +10,17 @@ _TO_PICTURES = str.maketrans("\t\n\r", "␉␊␍")
 _FROM_PICTURES = str.maketrans("␉␊␍", "\t\n\r")
 
 
-def guard(text: str) -> str:
+def escape(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def guard_name(name: str) -> str:
-    """Like `guard`, but YouTube ids such as `-0aB_30_40.wav` stay, for other tools to match."""
-    return name if _PLAIN_ID.fullmatch(name) else guard(name)
+def escape_name(name: str) -> str:
+    """Like `escape`, but YouTube ids such as `-0aB_30_40.wav` stay, for other tools to match."""
+    return name if _PLAIN_ID.fullmatch(name) else escape(name)
 
 
-def unguard(cell: str) -> str:
+def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 

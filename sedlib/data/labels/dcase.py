@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_field
+from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_field
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.records import Labels
@@ -139,9 +139,9 @@ def read_durations(path: Path) -> dict[str, float]:
 
 def format_table(labels: Labels, scored: bool) -> str:
     lines = ["filename\tonset\toffset\tevent_label" + "\tscore" * scored]
-    fields = {label: to_field(guard(label)) for clip in labels.values() for label in clip.tags} | {"": ""}
+    fields = {label: to_field(escape(label)) for clip in labels.values() for label in clip.tags} | {"": ""}
     for name, clip in labels.items():
-        name_field = to_field(guard_name(name))
+        name_field = to_field(escape_name(name))
         for event in clip.events:
             times = f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}"
             score = "" if event.score is None else float(event.score)

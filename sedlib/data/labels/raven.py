@@ -6,7 +6,7 @@ from math import ceil
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from sedlib.data.labels.cells import format_seconds, guard, guard_name, to_line_field
+from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_line_field
 from sedlib.data.labels.collector import Collector
 from sedlib.data.labels.table import Start, Table, is_number
 from sedlib.data.records import Labels
@@ -169,13 +169,13 @@ def format_table(
     for name, clip in labels.items():
         sound = sounds.get(name) or Sound(name, 1, band)
         *files, whole = (
-            to_line_field(guard_name(text)) for text in (PurePosixPath(name).name, sound.path, name)
+            to_line_field(escape_name(text)) for text in (PurePosixPath(name).name, sound.path, name)
         )
         for event in clip.events:
             times = [format_seconds(file_start + seconds) for seconds in (event.onset, event.offset)]
             row = [str(len(rows)), "Spectrogram 1", str(sound.channel), *times]
             row += [*(f"{hertz:.1f}" for hertz in sound.band), *files]
-            row += [format_seconds(event.onset), to_line_field(guard(event.label))]
+            row += [format_seconds(event.onset), to_line_field(escape(event.label))]
             rows.append(
                 row + ["" if event.score is None else f"{event.score:.6g}"] * scored + [whole] * named
             )

@@ -9,7 +9,7 @@ from itertools import islice
 from math import isfinite
 from unicodedata import normalize
 
-from sedlib.data.labels.cells import split_line, unguard
+from sedlib.data.labels.cells import split_line, unescape
 from sedlib.data.labels.collector import Collector, Unreadable
 
 SEPARATORS = "\t;,| "
@@ -134,7 +134,7 @@ class Table:
             raise self.error(f"the column {self.title(key)!r} appears twice")
         index = self.keys.index(key)
         cells = [row[index].strip() for row in self._rows]
-        return list(map(unguard, cells)) if "'" in "".join(cells) else cells
+        return list(map(unescape, cells)) if "'" in "".join(cells) else cells
 
     def numbers(self, *keys: str | None) -> list[Sequence[float | None]]:
         """Columns that share a decimal mark. Empty cells are None, and so are faulty ones, once reported."""

@@ -14,7 +14,7 @@ from sedlib.data.windows import to_full_scale, window_length
 from sedlib.inference.ensemble import Ensemble, average
 from sedlib.util.errors import InputError
 
-VIEWS = "frames", "tags"
+SCORE_TYPES = "frames", "tags"
 
 
 class WindowScorer(nn.Module):
@@ -30,19 +30,21 @@ class WindowScorer(nn.Module):
         samples, peak = to_full_scale(audio, torch)
         log_mel = front_end.levelled(samples, peak[:, 0])
         frames = torch.full(log_mel.shape[:1], log_mel.shape[1])
-        scores = average(self.ensemble.members, front_end.normalise(log_mel, frames), frames, None, VIEWS)
-        heard = ~front_end.blank(log_mel, peak[:, 0])[:, None]
-        return scores["frames"] * heard[:, None], scores["tags"][:, 0] * heard
+        scores = average(
+            self.ensemble.members, front_end.normalise(log_mel, frames), frames, None, SCORE_TYPES
+        )
+        sounding = ~front_end.blank(log_mel, peak[:, 0])[:, None]
+        return scores["frames"] * sounding[:, None], scores["tags"][:, 0] * sounding
 
 
 def to_graph(ensemble: Ensemble) -> ir.Model:
-    if ensemble.card.taggers or ensemble.card.encoder:
+    if ensemble.metadata.taggers or ensemble.metadata.encoder:
         raise InputError("a detector with taggers or a pretrained encoder cannot be exported to ONNX")
     program = torch.onnx.export(
         WindowScorer(ensemble).eval(),
-        (torch.zeros(2, window_length(ensemble.card.signature.audio)),),
+        (torch.zeros(2, window_length(ensemble.metadata.data_spec.audio)),),
         input_names=["audio"],
-        output_names=VIEWS,
+        output_names=SCORE_TYPES,
         dynamic_shapes=({0: "batch", 1: "samples"},),
         opset_version=op.version,
         custom_translation_table={operator.floordiv: floor_divide},

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sedlib.config.audio import AudioSettings
 from sedlib.models.encoder import FAMILIES, Whisper, transformers
-from sedlib.models.network import Blueprint
+from sedlib.models.network import NetworkSpec
 from sedlib.models.pretrained.hub import Origin
 from sedlib.util.errors import InputError
 
@@ -23,7 +23,7 @@ EXTRACTOR_KEYS = {
 
 def fetch_encoder(
     name: str, layers: int | None, hop_seconds: float, audio: AudioSettings, origin: Origin | None = None
-) -> tuple[Blueprint, dict[str, Tensor]]:
+) -> tuple[NetworkSpec, dict[str, Tensor]]:
     """The description and the weights of the encoder alone, cut to `layers`. A hub model has an `origin`."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -60,10 +60,10 @@ def fetch_encoder(
         "sample_rate": audio.sample_rate,
         "origin": origin and origin.model_dump(),
     }
-    blueprint = Blueprint(
+    network_spec = NetworkSpec(
         architecture="encoder", variant=kind, sizes=sizes, bands=0, classes=0, hop_seconds=hop_seconds
     )
-    return blueprint, {f"model.{key}": value for key, value in weights.items()}
+    return network_spec, {f"model.{key}": value for key, value in weights.items()}
 
 
 def read_weights(source: str, revision: str, family: Any, config: Any) -> dict[str, Tensor]:

@@ -12,7 +12,7 @@ from sedlib.training.augment import Batch
 class Objective(nn.Module):
     """Its state, the network included, is what a checkpoint holds."""
 
-    view: str
+    score_type: str
     """The scores on which checkpoints are compared: "tags" for tagging F1, "frames" for frame F1."""
 
     def __init__(self, network: Network) -> None:

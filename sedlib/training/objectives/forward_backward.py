@@ -11,7 +11,7 @@ from sedlib.training.objectives import Objective, frame_mean
 
 
 class ForwardBackward(Objective):
-    view = "tags"
+    score_type = "tags"
 
     def __init__(self, network: Network, strong_label_loss: bool = True) -> None:
         super().__init__(network)
@@ -28,13 +28,13 @@ def losses(forwards: Tensor, backwards: Tensor, labels: Tensor, strong_label_los
     weak = cross_entropy(torch.maximum(forwards, backwards), tags.expand_as(forwards))
     if not strong_label_loss:
         return weak
-    begun, to_come = heard(labels == PRESENT)
-    perhaps_begun, perhaps_to_come = heard(labels > ABSENT)
+    begun, to_come = unpadded(labels == PRESENT)
+    perhaps_begun, perhaps_to_come = unpadded(labels > ABSENT)
     known = tags & ((begun == perhaps_begun) & (to_come == perhaps_to_come)).all(1, keepdim=True)
     return torch.where(known, (cross_entropy(forwards, begun) + cross_entropy(backwards, to_come)) / 2, weak)
 
 
-def heard(active: Tensor) -> tuple[Tensor, Tensor]:
+def unpadded(active: Tensor) -> tuple[Tensor, Tensor]:
     """Has the class sounded up to each frame, and does it sound from each frame on?"""
     count = active.cumsum(1)
     return count > 0, (count < count[:, -1:]) | active

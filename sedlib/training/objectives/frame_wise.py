@@ -9,7 +9,7 @@ from sedlib.training.objectives import Objective, frame_mean
 
 
 class FrameWise(Objective):
-    view = "frames"
+    score_type = "frames"
 
     def forward(self, batch: Batch) -> Tensor:
         logits = self.network(batch.features, batch.frames, batch.labels.amax(1) > ABSENT, batch.embeddings)

@@ -25,10 +25,10 @@ class MeanTeacher(Objective):
         consistency: float,
         decay: float,
         tags_from_strong: bool = False,
-        view: str = "frames",
+        score_type: str = "frames",
     ) -> None:
         super().__init__(copy.deepcopy(network).requires_grad_(False))
-        self.student, self.view, self.tags_from_strong = network, view, tags_from_strong
+        self.student, self.score_type, self.tags_from_strong = network, score_type, tags_from_strong
         self.ramp_steps, self.consistency, self.decay = max(1, ramp_steps), consistency, decay
         self.steps = nn.Buffer(torch.zeros(()))
 
@@ -36,16 +36,16 @@ class MeanTeacher(Objective):
         inputs = batch.features, batch.frames, batch.embeddings, batch.visible
         (scores, clip), (taught_scores, taught_clip) = self.student(*inputs), self.network(*inputs)
         stride = self.student.stride
-        heard = valid(-(-batch.frames // stride), scores.shape[1])[..., None]
+        unpadded = valid(-(-batch.frames // stride), scores.shape[1])[..., None]
         labels = whole_strides(batch.labels, stride).unflatten(1, (-1, stride)).amax(2)
         tags = batch.labels.amax(1) > ABSENT
         tagged = batch.kinds != UNLABELLED if self.tags_from_strong else batch.kinds == WEAK
 
         frame_loss = cross_entropy(scores, batch.mixed(labels == PRESENT), batch.mixed(labels == ABSENT))
         clip_loss = cross_entropy(clip, batch.mixed(tags), batch.mixed(~tags))
-        supervised = mean_of(frame_loss, heard & (batch.kinds == STRONG)[:, None, None])
+        supervised = mean_of(frame_loss, unpadded & (batch.kinds == STRONG)[:, None, None])
         supervised = supervised + mean_of(clip_loss, tagged[:, None])
-        distance = mean_of((scores - taught_scores).square(), heard) + (clip - taught_clip).square().mean()
+        distance = mean_of((scores - taught_scores).square(), unpadded) + (clip - taught_clip).square().mean()
         ramp = torch.exp(-5 * (1 - (self.steps + 1) / self.ramp_steps).clamp(min=0).square())
         return supervised + self.consistency * ramp * distance
 

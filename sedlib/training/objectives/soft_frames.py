@@ -17,9 +17,9 @@ CLIP_WEIGHT = 0.5
 class SoftFrames(Objective):
     """Without a teacher, weak labels count through a loss on each clip's pooled scores."""
 
-    def __init__(self, network: Network, edge_weight: float = 0, view: str = "frames") -> None:
+    def __init__(self, network: Network, edge_weight: float = 0, score_type: str = "frames") -> None:
         super().__init__(network)
-        self.edge_weight, self.view = edge_weight, view
+        self.edge_weight, self.score_type = edge_weight, score_type
 
     def forward(self, batch: Batch) -> Tensor:
         logits, stride = self.network(batch.features, batch.frames, batch.embeddings), self.network.stride
@@ -27,7 +27,7 @@ class SoftFrames(Objective):
         least, most = (whole_strides(one, stride).unflatten(1, (-1, stride)).mean(2) for one in bounds(batch))
         losses = least * F.softplus(-logits) + (1 - most) * F.softplus(logits)
         loss = frame_mean(losses * (1 + self.edge_weight * edges(least, frames)), frames)
-        if batch.taught is not None:
+        if batch.soft_labels is not None:
             return loss
         clip = linear_softmax(logits.sigmoid() * valid(frames, logits.shape[1])[..., None])
         return loss + CLIP_WEIGHT * F.binary_cross_entropy_with_logits(clip.logit(1e-6), most.amax(1))
@@ -42,9 +42,9 @@ def edges(targets: Tensor, frames: Tensor) -> Tensor:
 def bounds(batch: Batch) -> tuple[Tensor, Tensor]:
     """The least and the most that each frame's probability can be. Where it is unknown, they are 0 and 1."""
     present = (batch.labels == PRESENT).float()
-    if batch.taught is None:
+    if batch.soft_labels is None:
         return present, (batch.labels > ABSENT).float()
-    target = torch.maximum(present, batch.taught)
+    target = torch.maximum(present, batch.soft_labels)
     return target, target
 
 

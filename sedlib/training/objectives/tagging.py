@@ -9,7 +9,7 @@ from sedlib.training.objectives import Objective
 
 
 class Tagging(Objective):
-    view = "tags"
+    score_type = "tags"
 
     def forward(self, batch: Batch) -> Tensor:
         logits = self.network(batch.features, batch.frames, batch.visible)
