@@ -1,6 +1,7 @@
 """Our own recipe: the settings of results/best and results/compact. The defaults are for a GPU."""
 
-from typing import Literal
+import math
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
@@ -48,7 +49,9 @@ class BiCrnnSizes(Section):
 
 
 class SpectralRecipe(Loop):
-    """What the loop needs to know to train on stored features. The rate falls along a cosine."""
+    """What the loop needs to know to train on stored features."""
+
+    trains_on: ClassVar[Literal["features"]] = "features"
 
     epochs: float = Field(200, gt=0, le=1e12)
     """Passes over the training windows, which make between `fewest_steps` and `steps`."""
@@ -56,10 +59,15 @@ class SpectralRecipe(Loop):
     batch_size: BatchSize = 32
     learning_rate: PositiveFloat = 0.008
     warmup_share: float = Field(0.05, ge=0, le=1)
+    schedule: Literal["drop", "cosine"] = "cosine"
     validations: Validations = 4
     optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: NonNegativeFloat = 0.05
     augmentation: SpectralAugmentation = SpectralAugmentation()
+
+    def steps_for(self, windows: int) -> int:
+        wanted = math.ceil(self.epochs * windows / self.batch_size)
+        return min(self.steps, max(self.fewest_steps, wanted))
 
 
 class CompactSettings(SetShares, SpectralRecipe):

@@ -1,5 +1,6 @@
 """Everything that config.yaml can hold."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
@@ -34,6 +35,8 @@ class Compute(Section):
 class Config(Section):
     preset: Preset = "demo"
     seed: NonNegativeInt = 0
+    code: Path | None = None
+    """The Python file that holds the networks and losses that `own_network` and `own_loss` name."""
     data: DataSettings = DataSettings()
     demo: DemoSettings = DemoSettings()
     audio: AudioSettings = AudioSettings()

@@ -1,6 +1,6 @@
 """Networks and how they are trained. The defaults are the first paper's."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -81,22 +81,33 @@ class Loop(Section):
     batch_size: BatchSize = 16
     learning_rate: PositiveFloat = 5e-4
     warmup_share: float = Field(0.025, ge=0, le=1)
+    ramp: Literal["linear", "exponential"] = "linear"
+    """How the rate rises during the warm-up."""
+    schedule: Literal["drop", "cosine"] = "drop"
+    """How it falls: in one drop, or along a cosine to 0."""
+    drop_share: float = Field(0.5, ge=0, le=1)
+    """The share of the steps after which the schedule `drop` multiplies the rate by `drop_factor`."""
+    drop_factor: float = Field(0.2, gt=0, le=1)
+    optimiser: Literal["muon", "adam"] = "adam"
+    weight_decay: NonNegativeFloat = 0
     validations: Validations = 40
+
+    def steps_for(self, windows: int) -> int:
+        """The length of a training on so many windows."""
+        return self.steps
 
 
 class Training(Loop):
     """What the papers' systems can set."""
 
-    drop_share: float = Field(0.5, ge=0, le=1)
-    """The share of the steps after which the rate is multiplied by `drop_factor`."""
-    drop_factor: float = Field(0.2, gt=0, le=1)
     augmentation: Augmentation = Augmentation()
 
 
 class Recipe(Training):
     """What the loop needs to know to train one of the papers' systems."""
 
-    ramp: Literal["linear", "exponential"] = "linear"
+    trains_on: ClassVar[Literal["audio"]] = "audio"
+
     composition: dict[Kind, Part] = {}
     """The parts of every batch, by kind of label. Without it, sets are drawn by repeats and quotas."""
     mixup: float = Field(0, ge=0, le=1)

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from sedlib.config.best import SpectralRecipe
-from sedlib.config.training import Recipe
+from sedlib.config.training import Loop
 from sedlib.models.layers import OutputLayer
 from sedlib.util.hardware import reduced_precision
 
@@ -16,16 +15,16 @@ MOMENTUM = 0.95
 QUINTIC = 3.4445, -4.7750, 2.0315  # Jordan et al., "Muon", 2024
 
 
-def learning_rate(recipe: Recipe | SpectralRecipe, step: int) -> float:
+def learning_rate(recipe: Loop, step: int) -> float:
     """For the update that follows `step` finished ones: a ramp, then a cosine, or a plateau and a drop."""
     ramp = min(1, (step + 1) / max(1, recipe.warmup_share * recipe.steps))
-    if isinstance(recipe, SpectralRecipe):
-        return recipe.learning_rate * min(ramp, 0.5 + 0.5 * math.cos(math.pi * step / recipe.steps))
     if recipe.ramp == "exponential":
         ramp = math.exp(-5 * (1 - ramp) ** 2)
-    return (
-        recipe.learning_rate * ramp * (recipe.drop_factor if step >= recipe.drop_share * recipe.steps else 1)
-    )
+    if recipe.schedule == "cosine":
+        cosine = 0.5 + 0.5 * math.cos(math.pi * step / recipe.steps)
+        return recipe.learning_rate * min(ramp, cosine)
+    has_dropped = step >= recipe.drop_share * recipe.steps
+    return recipe.learning_rate * ramp * (recipe.drop_factor if has_dropped else 1)
 
 
 class Optimiser(nn.Module):
@@ -49,43 +48,63 @@ class Optimiser(nn.Module):
             self.register_buffer(f"steps{number}", torch.zeros_like(self.rate))
 
     @classmethod
-    def of(cls, model: nn.Module, recipe: Recipe | SpectralRecipe) -> "Optimiser":
-        """Muon takes the hidden layers' weights: not the first layer's, nor an output's."""
+    def of(cls, model: nn.Module, recipe: Loop) -> "Optimiser":
         weights = [weight for weight in model.parameters() if weight.requires_grad]
-        if not isinstance(recipe, SpectralRecipe):
-            return cls(weights)
-        outer = {weights[0], *(part.weight for part in model.modules() if isinstance(part, OutputLayer))}
-        hidden = {one for one in weights if one.dim() > 1 and recipe.optimiser == "muon"} - outer
-        others, matrices = ([one for one in weights if (one in hidden) == kind] for kind in (False, True))
+        hidden = hidden_matrices(model, weights) if recipe.optimiser == "muon" else set()
+        matrices = [weight for weight in weights if weight in hidden]
+        others = [weight for weight in weights if weight not in hidden]
         return cls(others, matrices, recipe.weight_decay)
+
+    def state(self, name: str, weights: Sequence[Tensor]) -> list[Tensor]:
+        """The buffer of this name for each of the weights."""
+        return [getattr(self, f"{name}{number}") for number in range(len(weights))]
 
     @property
     def mean_gradients(self) -> list[Tensor]:
-        return [buffer for name, buffer in self.named_buffers() if name.startswith(("momentum", "mean"))]
+        return self.state("momentum", self.matrices) + self.state("mean", self.others)
 
     def minimise(self, loss: Tensor) -> None:
         gradients = [one.contiguous() for one in torch.autograd.grad(loss, self.matrices + self.others)]
-        count, state = len(self.matrices), list(self.buffers())[1:]
-        with torch.no_grad():
-            for matrix, gradient, momentum in zip(self.matrices, gradients, state, strict=False):
-                ahead = gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).flatten(1)
-                size = 0.2 * math.sqrt(max(ahead.shape))  # makes the update about as large as Adam's
-                matrix.mul_(1 - self.rate * self.decay)
-                matrix.addcmul_(orthogonalise(ahead).reshape_as(matrix), self.rate, value=-size)
-            state = state[count:]
-            adam(
-                *(self.others, gradients[count:], state[0::3], state[1::3], [], state[2::3]),
-                fused=True,
-                capturable=self.rate.is_cuda,
-                lr=self.rate,
-                beta1=0.9,
-                beta2=0.999,
-                eps=1e-8,
-                weight_decay=self.decay,
-                decoupled_weight_decay=True,
-                amsgrad=False,
-                maximize=False,
-            )
+        self.muon_step(gradients[: len(self.matrices)])
+        self.adam_step(gradients[len(self.matrices) :])
+
+    @torch.no_grad()
+    def muon_step(self, gradients: list[Tensor]) -> None:
+        momenta = self.state("momentum", self.matrices)
+        for matrix, gradient, momentum in zip(self.matrices, gradients, momenta, strict=True):
+            momentum.lerp_(gradient, 1 - MOMENTUM)
+            nesterov = gradient.lerp(momentum, MOMENTUM).flatten(1)
+            direction = orthogonalise(nesterov).reshape_as(matrix)
+            size = 0.2 * math.sqrt(max(nesterov.shape))  # makes the update about as large as Adam's
+            matrix.mul_(1 - self.rate * self.decay)
+            matrix.addcmul_(direction, self.rate, value=-size)
+
+    @torch.no_grad()
+    def adam_step(self, gradients: list[Tensor]) -> None:
+        adam(
+            params=self.others,
+            grads=gradients,
+            exp_avgs=self.state("mean", self.others),
+            exp_avg_sqs=self.state("square", self.others),
+            max_exp_avg_sqs=[],
+            state_steps=self.state("steps", self.others),
+            fused=True,
+            capturable=self.rate.is_cuda,
+            lr=self.rate,
+            beta1=0.9,
+            beta2=0.999,
+            eps=1e-8,
+            weight_decay=self.decay,
+            decoupled_weight_decay=True,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+def hidden_matrices(model: nn.Module, weights: Sequence[Tensor]) -> set[Tensor]:
+    """What Muon takes: weights of two or more dimensions, but not the first layer's nor an output's."""
+    outputs = {layer.weight for layer in model.modules() if isinstance(layer, OutputLayer)}
+    return {weight for weight in weights[1:] if weight.dim() > 1} - outputs
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sedlib.config.best import SpectralRecipe
 from sedlib.data.windows import window_length
 from sedlib.models.weights import DataSpec
 from sedlib.training.augment import Augmenter
@@ -65,7 +64,7 @@ def build_members(
         pool.set, pool.tags, [s.repeats for s in sets], [s.quota for s in sets], recipe.batch_size
     )
     augmenter: Augmenter | SpectralAugmenter
-    if isinstance(recipe, SpectralRecipe):
+    if recipe.trains_on == "features":
         augmenter = SpectralAugmenter(pool, sampler, front_end, recipe.augmentation, span)
     else:
         parts = [recipe.composition.get(kind, 0) for kind in KINDS]

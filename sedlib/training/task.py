@@ -1,7 +1,5 @@
 """What one member is to learn, worked out from its stage's method and the data."""
 
-import math
-
 from sedlib.config.best import SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.config.section import Section
@@ -36,10 +34,8 @@ def task_of(
     embedding_width: int = 0,
     windows: int = 0,
 ) -> Task:
-    front_end, recipe = data_spec.front_end(), method.recipe
-    if isinstance(recipe, SpectralRecipe):
-        wanted = max(recipe.fewest_steps, math.ceil(recipe.epochs * windows / recipe.batch_size))
-        recipe = recipe.model_copy(update={"steps": min(recipe.steps, wanted)})
+    front_end = data_spec.front_end()
+    recipe = method.recipe.model_copy(update={"steps": method.recipe.steps_for(windows)})
     span = round((method.embedding_seconds or 0) * front_end.rate / front_end.hop, 9)
     network_spec = NetworkSpec(
         architecture=method.architecture,
