@@ -26,7 +26,7 @@ from sedlib.data.windows import window_length
 from sedlib.models.front_end import Statistics
 from sedlib.models.weights import DataSpec
 from sedlib.recipes.plan import Plan
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import build_members

@@ -11,14 +11,18 @@ from torch import Tensor
 
 from sedlib.config.best import SpectralAugmentation
 from sedlib.models.front_end import FrontEnd, valid
-from sedlib.training.augment import BUCKETS, NOTHING, Batch, draw_masks, unmasked
+from sedlib.training.batch import NOTHING, Batch
+from sedlib.training.buckets import bucket_lengths, padded_length
 from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
 from sedlib.training.disturbances import PER_DECIBEL, Disturbances
+from sedlib.training.masking import Masking
 from sedlib.training.sampler import Sampler
 
 EQUALISER_POINTS = 7
 ECHO_LAGS = 1, 2, 4  # each doubles the length of the tail
 LOUDEST_ECHO = 0.5
+DRIEST_ROOM = 1 / 6  # its reverberation time, as a share of the longest
+SIXTY_DB = 1e-6
 
 
 class SpectralDraw(NamedTuple):
@@ -39,6 +43,14 @@ class SpectralDraw(NamedTuple):
     disturbances: Tensor = NOTHING
 
 
+class Playback(NamedTuple):
+    """Where each frame of the shifted, stretched and spliced clips is read. All are (clips, frames)."""
+
+    clip: Tensor
+    frame: Tensor
+    unpadded: Tensor
+
+
 class SpectralAugmenter:
     def __init__(
         self,
@@ -51,101 +63,123 @@ class SpectralAugmenter:
         """`span` is the number of frames to an embedding."""
         self.pool, self.sampler, self.front_end = pool, sampler, front_end
         self.settings, self.span = settings, span
-        self.timed = bool(
-            pool.soft_labels or (pool.kind == STRONG).all()
-        )  # a tag may not hold for part of its clip
-        self.lengths = np.ceil(np.linspace(0, pool.windows.lengths.max(), 2 * BUCKETS + 1)[1:]).astype(int)
-        self.disturbances = Disturbances(settings, front_end, self.lengths[-1])
+        # A tag may not hold for part of its clip, so splicing needs labels with times.
+        self.can_splice = bool(pool.soft_labels or (pool.kind == STRONG).all())
+        self.clip_frames = int(pool.windows.lengths.max())
+        self.lengths = bucket_lengths(self.clip_frames, self.clip_frames)
+        self.masking = Masking(settings, front_end)
+        self.disturbances = Disturbances(settings, front_end, self.clip_frames)
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[SpectralDraw, int]:
         """All of a step's random choices but the noise itself, and the batch's length in frames."""
         settings, pool, size = self.settings, self.pool, self.sampler.batch_size
-        used = np.arange(2 * size).reshape(2, size) < round(size * (1 + settings.superposition))
+        count = round(size * (1 + settings.superposition))
+        used = np.arange(2 * size).reshape(2, size) < count
         clips = self.sampler.draw(rng, step, used)[used]
-        frames, count, every = pool.windows.lengths[clips], len(clips), np.ones(len(clips), bool)
-        labels = pool.labels(clips, frames, self.lengths[-1])
+        frames = pool.windows.lengths[clips]
+        labels = pool.labels(clips, frames, self.clip_frames)
         labels[torch.from_numpy(pool.kind[clips] == UNLABELLED)] = UNKNOWN
 
-        def spread(limit: float, *shape: int) -> np.ndarray:
-            return rng.uniform(-limit, limit, (count, *shape))
+        # The order of these draws is part of what a seed means.
+        spliced = rng.random(count) < settings.splicing if self.can_splice else 0
+        equalisers = plus_or_minus(rng, settings.equaliser_db * PER_DECIBEL, count, EQUALISER_POINTS)
+        reverb_seconds = np.maximum(settings.reverb_seconds * rng.uniform(DRIEST_ROOM, 1, count), 1e-9)
+        first_frames = rng.random(count) * frames
+        speeds = np.exp(plus_or_minus(rng, math.log(settings.stretch), count))
+        gains = plus_or_minus(rng, 2 * math.log(settings.gain), count, 1)
+        echo_strengths = rng.uniform(0, LOUDEST_ECHO, count)
+        warps = np.exp(plus_or_minus(rng, math.log(settings.warp_limit), count))
+        masks, noise = self.masking.draw(rng, frames[:size])
+        disturbances = self.disturbances.draw(rng, frames[:size])
 
-        def floats(*rows: np.ndarray) -> Tensor:
-            return torch.from_numpy(np.stack(rows) if len(rows) > 1 else rows[0]).float()
-
-        spliced = rng.random(count) < settings.splicing if self.timed else 0
-        equaliser = spread(settings.equaliser_db * PER_DECIBEL, EQUALISER_POINTS)
-        hop = self.front_end.hop / self.front_end.rate
-        reverberation = np.maximum(settings.reverb_seconds * rng.uniform(1 / 6, 1, count), 1e-9)
-        return SpectralDraw(
+        echo_decays = SIXTY_DB ** (self.front_end.hop / self.front_end.rate / reverb_seconds)
+        every = np.ones(count, bool)
+        draw = SpectralDraw(
             log_mel=pool.windows.take(clips, every),
             labels=labels,
             frames=torch.from_numpy(frames),
-            timing=floats(rng.random(count) * frames, np.exp(spread(math.log(settings.stretch)))),
+            timing=torch.from_numpy(np.stack([first_frames, speeds])).float(),
             sequels=torch.from_numpy((np.arange(count) + spliced) % count),
-            levels=floats(spread(2 * math.log(settings.gain), 1) + equaliser),
-            rooms=floats(rng.uniform(0, LOUDEST_ECHO, count), 1e-6 ** (hop / reverberation)),
-            warps=floats(np.exp(spread(math.log(settings.warp_limit)))),
-            masks=torch.from_numpy(draw_masks(rng, settings, frames[:size], self.front_end)),
-            noise=floats(rng.uniform(0, settings.noise, size)),
+            levels=torch.from_numpy(gains + equalisers).float(),
+            rooms=torch.from_numpy(np.stack([echo_strengths, echo_decays])).float(),
+            warps=torch.from_numpy(warps).float(),
+            masks=masks,
+            noise=noise,
             soft_labels=pool.soft_labels.take(clips, every) if pool.soft_labels else NOTHING,
             embeddings=pool.embeddings.take(clips, every) if pool.embeddings else NOTHING,
-            disturbances=self.disturbances.draw(rng, frames[:size]),
-        ), int(self.lengths[self.lengths.searchsorted(frames.max())])
+            disturbances=disturbances,
+        )
+        return draw, padded_length(self.lengths, frames)
 
     def apply(self, draw: SpectralDraw, length: int) -> Batch:
-        front_end, size, (first, speed) = self.front_end, len(draw.noise), draw.timing[..., None]
-        steps = torch.arange(length, device=first.device)
-        place, own = (first + speed * steps).long(), torch.arange(len(first), device=first.device)[:, None]
-        ended = place >= draw.frames[:, None]
-        clip = torch.where(ended, draw.sequels[:, None], own)
-        source = (place - ended * draw.frames[:, None]) % draw.frames[clip]
-        inside = valid(draw.frames, length)[..., None]
+        playback = play(draw, length)
+        frames = self.join(draw.frames, torch.maximum)
+        log_mel = self.power(draw, playback).add_(self.front_end.least_power).log_()
+        features = self.front_end.normalise(log_mel, frames)
+        features, visible_frames, _ = self.masking.apply(features, frames, draw.masks, draw.noise)
 
-        curves = F.interpolate(draw.levels[:, None], front_end.bands, mode="linear", align_corners=True)
-        power = (pick(draw.log_mel, clip, source) + curves).exp_().mul_(inside)
-        if self.settings.reverb_seconds:
-            power = reverberate(power, *draw.rooms[..., None, None])
-        power = join(power @ warping(draw.warps, front_end.bands), size, torch.add)
-        power = self.disturbances.apply(power, draw.disturbances)
-
-        frames = join(draw.frames, size, torch.maximum)
-        unpadded = valid(frames, length)
-        times = unpadded & unmasked(draw.masks[:2], length)
-        features = front_end.normalise(power.add_(front_end.least_power).log_(), frames)
-        features.mul_(times[..., None]).mul_(unmasked(draw.masks[2:], front_end.bands)[:, None])
-        if self.settings.noise:
-            features.addcmul_((draw.noise[:, None] * unpadded)[..., None], torch.randn_like(features))
-
-        labels, soft_labels, embeddings = pick(draw.labels, clip, source) * inside, None, None
-        if self.pool.soft_labels:
-            rows = source.clamp(max=draw.soft_labels.shape[1] - 1)  # longer clips have true labels
-            soft_labels = join(
-                pick(draw.soft_labels, clip, rows).float() * (labels == UNKNOWN), size, torch.maximum
-            )
-        if self.pool.embeddings:
-            at = ((torch.arange(math.ceil(length / self.span), device=first.device) + 0.5) * self.span).long()
-            at = at.clamp(max=length - 1)
-            parts = (
-                pick(draw.embeddings, clip[:, at], (source[:, at] / self.span).long()).float() * inside[:, at]
-            )
-            counts = join(inside[:, at].float(), size, torch.add).clamp(min=1)
-            embeddings = join(parts, size, torch.add) / counts * times[:, at, None]
-        labels = self.disturbances.silence_hiss(join(labels, size, torch.maximum), draw.disturbances)
-        soft_labels, embeddings = (
-            None if one is None else self.disturbances.silence_hiss(one, draw.disturbances)
-            for one in (soft_labels, embeddings)
-        )
+        clip_labels = pick(draw.labels, playback.clip, playback.frame) * playback.unpadded[..., None]
+        labels = self.disturbances.silence_hiss(self.join(clip_labels, torch.maximum), draw.disturbances)
+        soft_labels = self.soft_labels(draw, playback, clip_labels) if self.pool.soft_labels else None
+        embeddings = self.embeddings(draw, playback, visible_frames) if self.pool.embeddings else None
         return Batch(features, frames, labels, soft_labels=soft_labels, embeddings=embeddings)
+
+    def power(self, draw: SpectralDraw, playback: Playback) -> Tensor:
+        """The examples' mel power: equalised, reverberated, warped, superposed and disturbed."""
+        bands = self.front_end.bands
+        equalisers = F.interpolate(draw.levels[:, None], bands, mode="linear", align_corners=True)
+        log_mel = pick(draw.log_mel, playback.clip, playback.frame) + equalisers
+        power = log_mel.exp_().mul_(playback.unpadded[..., None])
+        if self.settings.reverb_seconds:
+            strength, decay = draw.rooms[..., None, None]
+            power = reverberate(power, strength, decay)
+        power = power @ warping(draw.warps, bands)
+        return self.disturbances.apply(self.join(power, torch.add), draw.disturbances)
+
+    def soft_labels(self, draw: SpectralDraw, playback: Playback, clip_labels: Tensor) -> Tensor:
+        """The teacher's probabilities where a clip's own labels are unknown, and zeros elsewhere."""
+        rows = playback.frame.clamp(max=draw.soft_labels.shape[1] - 1)  # longer clips have true labels
+        probabilities = pick(draw.soft_labels, playback.clip, rows).float() * (clip_labels == UNKNOWN)
+        return self.disturbances.silence_hiss(self.join(probabilities, torch.maximum), draw.disturbances)
+
+    def embeddings(self, draw: SpectralDraw, playback: Playback, visible_frames: Tensor) -> Tensor:
+        """The embeddings of what is played at each step's middle, averaged over superposed clips."""
+        length = visible_frames.shape[1]
+        steps = torch.arange(math.ceil(length / self.span), device=visible_frames.device)
+        middles = ((steps + 0.5) * self.span).long().clamp(max=length - 1)
+        rows = (playback.frame[:, middles] / self.span).long()
+        unpadded = playback.unpadded[:, middles, None]
+        parts = pick(draw.embeddings, playback.clip[:, middles], rows).float() * unpadded
+        sounding = self.join(unpadded.float(), torch.add)
+        masked = self.join(parts, torch.add) / sounding.clamp(min=1) * visible_frames[:, middles, None]
+        return self.disturbances.silence_hiss(masked, draw.disturbances)
+
+    def join(self, clips: Tensor, operation: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+        """(clips, ...) to (batch, ...): the clips past the batch's size are laid over its first examples."""
+        size = self.sampler.batch_size
+        pairs = len(clips) - size
+        return torch.cat([operation(clips[:pairs], clips[size:]), clips[pairs:size]])
+
+
+def plus_or_minus(rng: np.random.Generator, limit: float, *shape: int) -> np.ndarray:
+    return rng.uniform(-limit, limit, shape)
+
+
+def play(draw: SpectralDraw, length: int) -> Playback:
+    """Read each clip from its first frame at its speed, and past its end go on with its sequel."""
+    first, speed = draw.timing[..., None]
+    own = torch.arange(len(first), device=first.device)[:, None]
+    own_frames = draw.frames[:, None]
+    position = (first + speed * torch.arange(length, device=first.device)).long()
+    ended = position >= own_frames
+    clip = torch.where(ended, draw.sequels[:, None], own)
+    frame = (position - ended * own_frames) % draw.frames[clip]
+    return Playback(clip, frame, valid(draw.frames, length))
 
 
 def pick(x: Tensor, clips: Tensor, rows: Tensor) -> Tensor:
     """x[clips, rows] of (clips, rows, width), which is faster this way."""
     return x.flatten(0, 1).index_select(0, (clips * x.shape[1] + rows).flatten()).unflatten(0, rows.shape)
-
-
-def join(x: Tensor, size: int, operation: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """The first `size` clips, with the others laid over the first of them."""
-    return torch.cat([operation(x[: len(x) - size], x[size:]), x[len(x) - size : size]])
 
 
 def reverberate(power: Tensor, strength: Tensor, decay: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sedlib.config.training import Recipe
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.objectives.forward_backward import ForwardBackward
 from sedlib.training.objectives.frame_wise import FrameWise
 from sedlib.training.optimiser import Optimiser, learning_rate

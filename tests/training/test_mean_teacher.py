@@ -14,7 +14,7 @@ from sedlib.config.systems import SPEC_AUGMENT, BaselineSettings
 from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.models.weights import MemberMetadata, load_weights
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import STRONG, UNLABELLED, WEAK, TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.objectives.mean_teacher import MeanTeacher

@@ -14,7 +14,7 @@ from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.report.training import discarded_trainings
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
 from sedlib.training.objectives.soft_frames import SoftFrames, edges
 from sedlib.training.optimiser import Optimiser, learning_rate

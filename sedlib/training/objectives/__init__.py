@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from sedlib.models.front_end import valid
 from sedlib.models.network import Network
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 
 
 class Objective(nn.Module):

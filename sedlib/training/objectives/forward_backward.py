@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sedlib.models.network import Network
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT
 from sedlib.training.objectives import Objective, frame_mean
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from sedlib.models.front_end import valid
 from sedlib.models.layers import whole_strides
 from sedlib.models.network import Network
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT, STRONG, UNLABELLED, WEAK
 from sedlib.training.objectives import Objective
 

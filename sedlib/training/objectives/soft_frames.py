@@ -7,7 +7,7 @@ from torch import Tensor
 from sedlib.models.front_end import valid
 from sedlib.models.layers import linear_softmax, whole_strides
 from sedlib.models.network import Network
-from sedlib.training.augment import Batch
+from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT
 from sedlib.training.objectives import Objective, frame_mean
 
