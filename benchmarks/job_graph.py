@@ -48,7 +48,9 @@ def jobs_of(plan: Plan, gpus: int) -> list[Job]:
         return add(list, "prepare", "", name)
 
     def train(stage: Stage, pack: tuple[str, ...]) -> Job:
-        sets = [prepare(name) for name in [*(one.name for one in plan.with_role("train")), stage.selects_on]]
+        sets = [
+            prepare(name) for name in [*(one.name for one in plan.sets.with_role("train")), stage.selects_on]
+        ]
         tables = [soft_labels[table] for table in stage.labels.values() if table in soft_labels]
         return add(lambda: sets + [label(*one) for one in tables], "train", stage.name, pack=pack)
 
@@ -70,7 +72,9 @@ def jobs_of(plan: Plan, gpus: int) -> list[Job]:
         return add(lambda: [score(system, name), tune(system)], "evaluate", system.name, name)
 
     final = plan.systems["tcsed_ensemble"]
-    last = [evaluate(final, name) for name in plan.reported] + list(map(tune, Provenance(plan, final).rounds))
+    last = [evaluate(final, name) for name in plan.sets.reported] + list(
+        map(tune, Provenance(plan, final).rounds)
+    )
     add(lambda: last, "finish")
     return list(jobs.values())
 

@@ -6,7 +6,10 @@ DATA = Snapshot(PLAN.datasets, CONFIG.demo)
 
 
 # The second paper's extra sets are generated apart, so that the first paper does not wait for them.
-for batch, names in {"demo_sounds": PLAN.sets.keys() - PLAN.extras, "extra_sounds": PLAN.extras}.items():
+for batch, names in {
+    "demo_sounds": PLAN.sets.keys() - PLAN.sets.extras,
+    "extra_sounds": PLAN.sets.extras,
+}.items():
     if PLAN.is_demo and names:
         sounds = CONFIG.demo.of_sets(sorted(names))
 
@@ -71,7 +74,9 @@ rule check_labels:
 
 rule classes:
     input:
-        labels=[layout.true_labels(one.name) for one in PLAN.with_role("train") if one.kind != "unlabelled"],
+        labels=[
+            layout.true_labels(one.name) for one in PLAN.sets.with_role("train") if one.kind != "unlabelled"
+        ],
     output:
         classes=layout.CLASSES,
     log:
@@ -131,7 +136,7 @@ rule feature_statistics:
                 if uses_band_statistics(w)
                 else layout.of_set(one.name, "audio.h5")
             )
-            for one in PLAN.with_role("train")
+            for one in PLAN.sets.with_role("train")
         ],
     output:
         statistics=layout.statistics("{front_end}"),

@@ -15,7 +15,7 @@ rule evaluate:
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("evaluate", timed=PLAN.is_timed(w.name)),
+        spec=lambda w: spec("evaluate", timed=PLAN.sets.is_timed(w.name)),
         files=files,
     message:
         "Evaluate {wildcards.system} on {wildcards.name}"
@@ -44,11 +44,11 @@ rule official_psds:
 
 rule metrics:
     input:
-        entries=[layout.of_system("{system}", f"{name}/metrics.json") for name in PLAN.reported],
+        entries=[layout.of_system("{system}", f"{name}/metrics.json") for name in PLAN.sets.reported],
         officials=[
             layout.of_system("{system}", f"{name}/psds_eval.json")
-            for name in PLAN.reported
-            if has_official_extra() and PLAN.is_timed(name)
+            for name in PLAN.sets.reported
+            if has_official_extra() and PLAN.sets.is_timed(name)
         ],
     output:
         metrics=layout.of_system("{system}", "metrics.json"),
@@ -68,7 +68,9 @@ rule metrics:
 rule stage_scores:
     input:
         entries=[
-            layout.of_system(one, f"{name}/metrics.json") for one in PLAN.lineage for name in PLAN.reported
+            layout.of_system(one, f"{name}/metrics.json")
+            for one in PLAN.lineage
+            for name in PLAN.sets.reported
         ],
     output:
         table=layout.STAGE_SCORES,

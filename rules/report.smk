@@ -13,10 +13,10 @@ rule report:
         unpack(lambda w: Provenance(PLAN, system_of(w)).inputs()),
         metrics=rules.metrics.output.metrics,
         tuning=rules.tune.output.tuning,
-        labels=[layout.true_labels(name) for name in PLAN.reported],
-        events=[layout.of_system("{system}", f"{name}/events.tsv") for name in PLAN.reported],
-        scores=[layout.of_system("{system}", f"{name}/scores.h5") for name in PLAN.reported],
-        audio=[layout.of_set(name, "audio.h5") for name in PLAN.reported],
+        labels=[layout.true_labels(name) for name in PLAN.sets.reported],
+        events=[layout.of_system("{system}", f"{name}/events.tsv") for name in PLAN.sets.reported],
+        scores=[layout.of_system("{system}", f"{name}/scores.h5") for name in PLAN.sets.reported],
+        audio=[layout.of_set(name, "audio.h5") for name in PLAN.sets.reported],
     output:
         report=layout.of_system("{system}", "report.html"),
     log:

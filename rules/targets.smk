@@ -4,7 +4,7 @@ from sedlib.util.errors import InputError
 
 
 def results_of(system):
-    per_set = [f"{name}/{file}" for name in PLAN.reported for file in ("events.tsv", "scores.h5")]
+    per_set = [f"{name}/{file}" for name in PLAN.sets.reported for file in ("events.tsv", "scores.h5")]
     own = ["detector.sed", "metrics.json", "report.html"] + ["detector.onnx"] * (system == "compact")
     results = [layout.of_system(system, file) for file in own + per_set]
     if layout.as_published(system) in PLAN.systems:

@@ -47,8 +47,8 @@ def test_each_system_has_the_papers_members_sets_and_rate(plan, name, members, s
 
 def test_the_extra_sets_and_the_encoder_of_others_leave_the_first_paper_alone(plan):
     with_them, bare = plan(encoder={"feeds": ["baseline"]}), plan(without=("strong", "synthetic_validation"))
-    assert with_them.with_role("train") == bare.with_role("train")
-    assert with_them.reported == ["validation", "eval"]
+    assert with_them.sets.with_role("train") == bare.sets.with_role("train")
+    assert with_them.sets.reported == ["validation", "eval"]
     first = [name for name in bare.stages if name.startswith(("fbcrnn", "tcsed"))]
     assert all(with_them.stages[name] == bare.stages[name] for name in first)
 

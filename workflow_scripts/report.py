@@ -6,7 +6,7 @@ from pathlib import Path
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.decoding.choices import Tuning
 from sedlib.jobs.job import run
-from sedlib.recipes.parts import SetInfo
+from sedlib.recipes.sets import SetInfo
 from sedlib.report.page import Report, as_published
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, discarded_trainings, read_stages

@@ -1,48 +1,71 @@
 """Our own recipe: rounds of self-training on soft labels, and their distillation into one network."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sedlib.config.best import CompactSettings, SpectralRecipe
 from sedlib.config.method import Method
+from sedlib.config.settings import Config
 from sedlib.recipes import layout
-from sedlib.recipes.parts import Stage, System
+from sedlib.recipes.common import embedding_seconds, encoder_notes, loop_recipe, numbered
+from sedlib.recipes.parts import Parts, Stage, System, with_systems
+from sedlib.recipes.sets import Sets
 
-if TYPE_CHECKING:
-    from sedlib.recipes.plan import Plan
+NO_TEACHER = "All training labels are strong, so it learns from them and from no teacher."
 
 
-def add_to(plan: "Plan") -> None:
-    config, embedded = plan.config, "best" in plan.config.encoder.feeds
-    like = System("best", (), ("tags", "frames"), plan.criteria, config.tuning, plan.validation.name)
-    fed = replace(like, embedded=embedded, notes=plan.encoder_notes("best"))
+def parts(config: Config, sets: Sets) -> Parts:
+    rounds = self_training(config, sets)
+    like = system(config, sets, "best", rounds[-1])
+    best = replace(like, rounds=tuple(one.system for one in rounds[:-1]), scores_of=rounds[-1].system)
+    return with_systems(rounds, like) + Parts(systems=(best,)) + compact(config, sets, rounds)
 
-    last = plan.add_stage(stage(plan, "best", 0, config.best.members), fed)
-    rounds = [last.name]
-    untimed = any(plan.sets[name].kind != "strong" for name in plan.shares(config.best))
-    for number in range(1, 1 + config.best.rounds * untimed):
-        soft_labels = stage(plan, "best", number, config.best.members, last)
-        last = plan.add_stage(replace(soft_labels, pretrained=last.members), fed)
-        rounds.append(last.name)
-    plan.add_system(replace(fed, members=last.members, rounds=tuple(rounds[:-1]), scores_of=last.name))
 
-    alike = config.compact.network == config.best.network and not embedded
-    student = replace(stage(plan, "compact", "", 1, last), pretrained=last.members[:1] if alike else ())
-    plan.stages[student.name] = student
-    compact = replace(like, name="compact", members=student.files)
+def self_training(config: Config, sets: Sets) -> list[Stage]:
+    """A training on true labels. If any labels lack times, each further round goes on from the one before."""
+    rounds = [stage(config, sets, "best", "best0", config.best.members)]
+    if any(sets[name].kind != "strong" for name in sets.shares(config.best)):
+        for number in range(1, 1 + config.best.rounds):
+            teacher = rounds[-1]
+            student = stage(config, sets, "best", f"best{number}", config.best.members, teacher)
+            rounds.append(replace(student, pretrained=teacher.files))
+    return rounds
+
+
+def compact(config: Config, sets: Sets, rounds: list[Stage]) -> Parts:
+    """One network that learns from the last round, and starts from its first member if they are alike."""
+    teacher = rounds[-1]
+    student = stage(config, sets, "compact", "compact", 1, teacher)
+    if config.compact.network == config.best.network and "best" not in config.encoder.feeds:
+        student = replace(student, pretrained=teacher.files[:1])
+    result = system(config, sets, "compact", student)
+    if student.soft_labels or student.pretrained:
+        result = replace(result, rounds=tuple(one.system for one in rounds))
     if not student.soft_labels:
-        compact = replace(
-            compact, notes=("All training labels are strong, so it learns from them and from no teacher.",)
-        )
-    plan.add_system(replace(compact, rounds=tuple(rounds)) if student.soft_labels or alike else compact)
+        result = replace(result, notes=(NO_TEACHER,))
+    return Parts(stages=(student,), systems=(result,))
 
 
-def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: System | None = None) -> Stage:
+def system(config: Config, sets: Sets, key: str, trained: Stage) -> System:
+    return System(
+        name=key,
+        members=trained.files,
+        score_types=("tags", "frames"),
+        criteria=sets.criteria,
+        grid=config.tuning,
+        tunes_on=sets.validation.name,
+        notes=encoder_notes(config, key),
+        embedded=key in config.encoder.feeds,
+    )
+
+
+def stage(
+    config: Config, sets: Sets, key: str, name: str, members: int, teacher: Stage | None = None
+) -> Stage:
     """By the settings under the config's `key`. Unlabelled sets take part only with a teacher."""
-    settings: CompactSettings = getattr(plan.config, key)
+    settings: CompactSettings = getattr(config, key)
     shares = {
-        name: share.model_copy(update={"pseudo": False, "kind": plan.sets[name].kind})
-        for name, share in plan.shares(settings).items()
+        one: share.model_copy(update={"pseudo": False, "kind": sets[one].kind})
+        for one, share in sets.shares(settings).items()
         if teacher or not share.pseudo
     }
     method = Method(
@@ -51,17 +74,17 @@ def stage(plan: "Plan", key: str, suffix: int | str, members: int, teacher: Syst
         objective="soft_frames",
         options={
             "edge_weight": settings.edge_weight,
-            "score_type": "frames" if plan.validation.kind == "strong" else "tags",
+            "score_type": "frames" if sets.validation.kind == "strong" else "tags",
         },
-        recipe=plan.recipe(settings, SpectralRecipe),
+        recipe=loop_recipe(settings, SpectralRecipe),
         shares=shares,
-        embedding_seconds=plan.embedding_seconds(key),
+        embedding_seconds=embedding_seconds(config, key),
     )
     return Stage(
-        name=f"{key}{suffix}",
+        name=name,
         method=method,
-        members=tuple(map(str, range(members))),
-        labels={name: layout.true_labels(name) for name in shares},
-        selects_on=plan.validation.name,
-        teacher=teacher.name if teacher else None,
+        members=numbered(members),
+        labels={one: layout.true_labels(one) for one in shares},
+        selects_on=sets.validation.name,
+        teacher=teacher.system if teacher else None,
     )

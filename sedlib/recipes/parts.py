@@ -1,25 +1,13 @@
 """What a plan is made of: stages, which train networks, and systems, which put them to work."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
+from sedlib.config.audio import FeatureSettings
 from sedlib.config.best import SpectralRecipe
-from sedlib.config.data import Kind, Origin, Role
 from sedlib.config.method import Method
 from sedlib.config.tuning import Grid
 from sedlib.recipes import layout
-
-
-@dataclass(frozen=True)
-class SetInfo:
-    name: str
-    role: Role
-    kind: Kind
-    origin: Origin
-
-    @property
-    def group(self) -> str:
-        return "synthetic" if (self.kind, self.origin) == ("strong", "synthetic") else self.kind
 
 
 @dataclass(frozen=True)
@@ -42,6 +30,11 @@ class Stage:
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(layout.member(self.name, member) for member in self.members)
+
+    @property
+    def system(self) -> str:
+        """The name of its members' ensemble."""
+        return f"stages/{self.name}"
 
     @property
     def spectral(self) -> bool:
@@ -128,6 +121,41 @@ class Labeller:
     @property
     def tables(self) -> dict[str, str]:
         return {name: layout.of_system(self.system.name, f"{name}.tsv") for name in self.sets}
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a recipe returns. Parts add up."""
+
+    stages: tuple[Stage, ...] = ()
+    systems: tuple[System, ...] = ()
+    labellers: tuple[Labeller, ...] = ()
+    front_ends: dict[str, FeatureSettings] = field(default_factory=dict)
+    """Those beside the default one."""
+    notes: tuple[str, ...] = ()
+    """What drops out for this data, and why."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why each of these systems cannot be made with this config and data."""
+
+    def __add__(self, other: "Parts") -> "Parts":
+        return Parts(
+            stages=self.stages + other.stages,
+            systems=self.systems + other.systems,
+            labellers=self.labellers + other.labellers,
+            front_ends=self.front_ends | other.front_ends,
+            notes=self.notes + other.notes,
+            unavailable=self.unavailable | other.unavailable,
+        )
+
+
+def with_systems(stages: Sequence[Stage], like: System) -> Parts:
+    """The stages, with each member alone and each stage's ensemble as a system like `like`."""
+    systems = []
+    for stage in stages:
+        for member, file in zip(stage.members, stage.files, strict=True):
+            systems.append(replace(like, name=f"{stage.system}-{member}", members=(file,)))
+        systems.append(replace(like, name=stage.system, members=stage.files))
+    return Parts(stages=tuple(stages), systems=tuple(systems))
 
 
 def files_of(stages: Iterable[Stage]) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ class Provenance:
     @cached_property
     def sets(self) -> list[str]:
         trained_on = sorted({name for stage in self.stages(self.members) for name in stage.labels})
-        return list(dict.fromkeys([*trained_on, self.system.tunes_on, *self.plan.reported]))
+        return list(dict.fromkeys([*trained_on, self.system.tunes_on, *self.plan.sets.reported]))
 
     def stages(self, members: Sequence[str]) -> list[Stage]:
         return [stage for stage in self.plan.stages.values() if set(stage.files) & set(members)]

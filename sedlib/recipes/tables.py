@@ -1,14 +1,11 @@
 """The systems and sets in each table of the two papers, and the figures printed there, in percent."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from sedlib.config.section import Section
 from sedlib.recipes import layout
+from sedlib.recipes.plan import Plan
 from sedlib.recipes.xie2022 import REAL_LABELS
-
-if TYPE_CHECKING:
-    from sedlib.recipes.plan import Plan
 
 FIRST, SECOND = "Ebbers and Haeb-Umbach", "Xie et al."
 PSDS = "psds1_50", "psds2_50"  # both papers predate exact PSDS
@@ -65,14 +62,14 @@ class Table(Section):
     notes: tuple[str, ...]
 
 
-def tables_of(plan: "Plan") -> dict[str, Table]:
+def tables_of(plan: Plan) -> dict[str, Table]:
     """By the name of their files. A table whose systems drop out for this data has no rows."""
-    evals = [one.name for one in plan.with_role("eval")]
-    test = "eval" if "eval" in evals else next(iter(evals), plan.validation.name)
+    evals = [one.name for one in plan.sets.with_role("eval")]
+    test = "eval" if "eval" in evals else next(iter(evals), plan.sets.validation.name)
     notes = [] if evals else [f"There is no eval set, so {test} stands in; it was also used for tuning."]
     ensembles = [row(label, test, [name], figures) for name, (label, figures) in ENSEMBLES.items()]
     published = [
-        row(label, plan.validation.name, [layout.as_published(name)], figures, "validation")
+        row(label, plan.sets.validation.name, [layout.as_published(name)], figures, "validation")
         for name, (label, figures) in SYSTEMS.items()
     ]
     tuned = [
@@ -104,7 +101,7 @@ def row(label: str, on: str, systems: Iterable[str], figures: str = "", of: str 
     return Row(label=label, set=on, systems=tuple(systems), published=tuple(published))
 
 
-def table(plan: "Plan", title: str, metrics: Sequence[str], rows: list[Row], notes: list[str]) -> Table:
+def table(plan: Plan, title: str, metrics: Sequence[str], rows: list[Row], notes: list[str]) -> Table:
     notes = list(notes)
     for one in rows:
         label, name = one.label.split(",")[0], one.systems[0].removesuffix(layout.as_published(""))
@@ -114,33 +111,33 @@ def table(plan: "Plan", title: str, metrics: Sequence[str], rows: list[Row], not
     return Table(title=title, metrics=tuple(metrics), rows=kept, notes=tuple(dict.fromkeys(notes)))
 
 
-def fbcrnn_rows(plan: "Plan", on: str) -> list[Row]:
+def fbcrnn_rows(plan: Plan, on: str) -> list[Row]:
     stages = [stage for stage in plan.stages.values() if stage.method.architecture == "fbcrnn"]
     return [
         row(
             stage.name.replace("fbcrnn", "Iteration ").replace("_no_", " without "),
             on,
-            (f"stages/{stage.name}-{member}" for member in stage.members),
+            (f"{stage.system}-{member}" for member in stage.members),
             FBCRNN_FIGURES.get(stage.name, ""),
         )
         for stage in sorted(stages, key=lambda stage: (len(stage.name.split("_")[0]), stage.name))
     ]
 
 
-def tcsed_rows(plan: "Plan", on: str) -> list[Row]:
+def tcsed_rows(plan: Plan, on: str) -> list[Row]:
     """Each is over the sets of pseudo labels."""
     groups: dict[tuple[str, int], list[str]] = {}
     for stage in plan.stages.values():
         for member in stage.members if stage.method.architecture == "tag_conditioned" else ():
             iteration = int(stage.name.split("_")[-1])
-            groups.setdefault((member, iteration), []).append(f"stages/{stage.name}-{member}")
+            groups.setdefault((member, iteration), []).append(f"{stage.system}-{member}")
     return [
         row(f"{key[0].upper()}, iteration {key[1]}", on, systems, TCSED_FIGURES.get(key, ""))
         for key, systems in sorted(groups.items())
     ]
 
 
-def origin_rows(plan: "Plan") -> tuple[list[Row], list[str]]:
+def origin_rows(plan: Plan) -> tuple[list[Row], list[str]]:
     """The rows, and why there are none."""
     for name, (label, _) in STRONG_LABELS.items():
         sets = [plan.sets[one] for one in plan.stages[name].labels] if name in plan.stages else []
@@ -148,7 +145,7 @@ def origin_rows(plan: "Plan") -> tuple[list[Row], list[str]]:
             return [], [
                 "This comparison needs System 3, and both a synthetic and a real strong training set."
             ]
-    sets = [plan.validation, *(one for one in plan.sets.values() if one.role == "validation")]
+    sets = [plan.sets.validation, *(one for one in plan.sets.values() if one.role == "validation")]
     return [
         row(label, one.name, [layout.as_published(name)], figures[one.origin], VALIDATION_SETS[one.origin])
         for one in dict.fromkeys(sets)
