@@ -10,7 +10,7 @@ from sedlib.config.load import PRESETS, load_config
 from sedlib.config.training import Augmentation
 from sedlib.data.records import Clip
 from sedlib.data.windows import Window
-from sedlib.models.front_end import FrontEnd
+from sedlib.models.front_end import FrontEnd, Statistics
 from sedlib.models.levels import noise_floor
 from sedlib.training.augment import window_gains
 from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
@@ -95,10 +95,39 @@ def test_the_shortest_recordings_have_features(samples):
     assert features.shape == (-(-samples // 320), 64) and np.isfinite(features).all()
 
 
-def test_only_silence_is_blank():
-    for audio, blank in (0 * TIME, True), (0 * TIME + 0.25, True), (scene(decibels=-90), False):
-        window = Window.normalised(0, audio.astype(np.float32))
-        assert FRONT_END.blank(torch.zeros(1, 200, 64), torch.tensor([window.peak])).item() == blank
+def is_blank(audio, **features):
+    statistics = Statistics(mean=(), std=(), quiet_peak=0.01)
+    front_end = FrontEnd(RATE, SETTINGS.model_copy(update=features), statistics)
+    window = Window.normalised(0, audio.astype(np.float32))
+    return front_end.is_blank(front_end.extract(window.samples), window.peak)
+
+
+def hiss(seed, slope=0):
+    spectrum = np.fft.rfft(np.random.default_rng(seed).standard_normal(len(TIME)))
+    noise = np.fft.irfft(spectrum * (np.fft.rfftfreq(len(TIME), 1 / RATE) + 20) ** -slope)
+    return 1e-4 * noise / noise.std()
+
+
+@pytest.mark.parametrize(("bands", "hop"), [(32, 0.04), (64, 0.04), (128, 0.02), (128, 0.005)])
+@pytest.mark.parametrize("slope", [0, 0.5, 1])
+def test_faint_hiss_is_blank(bands, hop, slope):
+    assert all(is_blank(hiss(seed, slope), bands=bands, hop_seconds=hop) for seed in range(10))
+
+
+def test_silence_is_blank_and_loud_noise_is_not():
+    assert is_blank(0 * TIME) and is_blank(0 * TIME + 0.25) and not is_blank(1000 * hiss(0))
+
+
+@pytest.mark.parametrize("hertz", [500, 2000, 7500])
+@pytest.mark.parametrize("seconds", [0.4, 4], ids=["call", "chorus"])
+def test_a_faint_tone_under_the_hiss_is_not_blank(hertz, seconds):
+    """It has a fifth of the noise's power."""
+    tone = 1e-4 * np.sqrt(0.4) * np.sin(2 * np.pi * hertz * TIME) * (abs(TIME - 2) <= seconds / 2)
+    assert not is_blank(hiss(0) + tone)
+
+
+def test_a_swell_of_two_decibels_is_not_blank():
+    assert not is_blank(hiss(0) * np.where(abs(TIME - 2) < 0.2, 1.26, 1))
 
 
 def test_training_on_audio_hears_a_window_as_detection_does(tmp_path):
@@ -118,7 +147,7 @@ def test_every_preset_but_the_papers_uses_it(preset):
     config = load_config(PRESETS / f"{preset}.yaml", {"preset": preset})
     assert (config.features.level == "noise_floor") == (preset != "paper")
     for system in config.fbcrnn, config.tcsed, config.best, config.compact:
-        for setting in "hiss", "level_jumps", "clicks":
+        for setting in "level_jumps", "clicks":
             assert bool(getattr(system.augmentation, setting)) == (preset != "paper")
 
 
@@ -129,24 +158,10 @@ def test_a_jump_and_a_click_by_hand():
     torch.testing.assert_close(power[0].T, torch.tensor([[5.5, 10, 1, 26, 1], [5.5, 10, 1, 3.5, 1]]))
 
 
-@pytest.mark.parametrize("setting", ["hiss", "level_jumps", "clicks"])
-def test_disturbances_come_as_often_as_set_and_only_hiss_changes_labels(setting):
-    disturbances = Disturbances(Augmentation(**{setting: 0.3}), FRONT_END, 50)
+@pytest.mark.parametrize("setting", ["level_jumps", "clicks"])
+def test_disturbances_come_as_often_as_set(setting):
+    disturbances = Disturbances(Augmentation(**{setting: 0.3}), FRONT_END)
     drawn = disturbances.draw(np.random.default_rng(0), np.full(1000, 50))
-    changed = (abs(disturbances.apply(torch.ones(1000, 50, 64), drawn) - 1) > 1e-3).any(2)
+    changed = (abs(disturbances.apply(torch.ones(1000, 50, 2), drawn) - 1) > 1e-3).any(2)
     assert 0.24 < changed.any(1).float().mean() < 0.34
     assert (changed.sum(1).max() <= 4) == (setting == "clicks")
-    emptied = ~disturbances.silence_hiss(torch.full((1000, 50, 3), 2, dtype=torch.uint8), drawn).bool().any(2)
-    assert torch.equal(emptied, changed & (setting == "hiss"))
-
-
-@pytest.mark.parametrize("slope", [0, 1, 2])
-def test_hiss_looks_like_real_noise_of_its_colour(slope):
-    spectrum = np.fft.rfft(np.random.default_rng(1).standard_normal(len(TIME)))
-    real = decibels(np.fft.irfft(spectrum * np.fft.rfftfreq(len(TIME), 1 / RATE).clip(20) ** (-slope / 2)))
-    disturbances = Disturbances(Augmentation(hiss=1), FRONT_END, 200)
-    made = disturbances.replace_by_hiss(
-        torch.ones(1, 200, 64), *torch.tensor([1, 7, slope, 1.0]).view(4, 1, 1, 1)
-    )
-    made = 10 * made[0].log10().numpy()
-    assert abs(made.mean(0) - real.mean(0)).mean() < 1.5 and abs(made.std(0) - real.std(0)).mean() < 0.3

@@ -124,11 +124,7 @@ def test_only_blank_windows_score_zero(exported, name, samples):
     click[500:502] = 0.5, -0.5  # amid digital silence
     batch = [0 * noise, 1e-4 * noise, 1e-3 * sounds(samples), 0.1 * noise, click]
     frames = compared(*exported(name)[:2], batch)
-    assert not frames[0].any() and frames[3:].all()
-    if name == "noise_floor":  # which hears faint noise as it hears loud noise
-        np.testing.assert_allclose(frames[1], frames[3], atol=0.01)
-    else:
-        assert not frames[1].any()
+    assert not frames[:2].any() and frames[3:].all()
     assert frames[2].all() or name == "slaney"  # whose floor hides the faint tones
 
 

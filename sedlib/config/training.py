@@ -33,8 +33,6 @@ class CommonAugmentation(Section):
     time_mask_share: float = Field(0.2, ge=0, le=1)
     frequency_mask_share: float = Field(20 / 128, ge=0, le=1)
     noise: NonNegativeFloat = 0.2
-    hiss: float = Field(0, ge=0, le=1)
-    """The probability that an example is replaced by steady noise, in which no class is present."""
     level_jumps: float = Field(0, ge=0, le=1)
     """The probability that a stretch of an example is made up to 40 dB louder or softer."""
     clicks: float = Field(0, ge=0, le=1)

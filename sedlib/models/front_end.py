@@ -12,13 +12,13 @@ from sedlib.config.audio import FeatureSettings
 from sedlib.config.section import Section
 from sedlib.data.stores import Store
 from sedlib.data.windows import FULL_SCALE, PEAK_MARGIN
+from sedlib.models.blank import is_hiss, is_steady, patch_degrees
 from sedlib.models.levels import noise_floor
 from sedlib.models.rumble import HighPass
 
 UNDER_NOISE_FLOOR = 1e-3  # -30 dB: all that is fainter sounds alike
 SILENT_PEAK = 1e-7  # under one step of 24-bit audio
 QUIET_PEAK = 0.01  # -40 dB of full scale
-STEADY_RANGE = math.log(10**0.7)  # 7 dB
 TAPERS = {"blackman": torch.blackman_window, "hann": torch.hann_window, "hamming": torch.hamming_window}
 SLANEY_STEP = math.log(6.4) / 27  # his scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
 
@@ -64,6 +64,7 @@ class FrontEnd(nn.Module):
     bank: Tensor
     make_up: Tensor
     silence: Tensor
+    degrees: Tensor
     mean: Tensor
     std: Tensor
 
@@ -83,6 +84,7 @@ class FrontEnd(nn.Module):
         self.least_power = UNDER_NOISE_FLOOR if self.by_noise_floor else 1e-12
         rounding = self.taper.square().sum() / 12 * triangles.sum(0).median() ** (1 + settings.magnitude)
         self.silence = nn.Buffer(rounding / 100)  # far under the noise of rounding to int16
+        self.degrees = nn.Buffer(patch_degrees(triangles, self.taper, self.fft, self.hop))
         if statistics:
             self.mean, self.std = (
                 nn.Buffer(torch.tensor(statistics.mean)),
@@ -163,22 +165,16 @@ class FrontEnd(nn.Module):
         return (2 * (x - low[:, None, None]) / (high - low + 1e-8)[:, None, None] - 1) * unpadded
 
     def blank(self, log_mel: Tensor, peak: Tensor) -> Tensor:
-        """Which of the windows score 0: silence, and faint, steady noise if its peak would make it loud."""
+        """Which of the windows score 0: those of silence, or of nothing but faint noise."""
+        faint = peak <= self.quiet_peak
         if self.by_noise_floor:
-            return peak <= SILENT_PEAK
-        return (peak <= self.quiet_peak) & is_steady(log_mel)
+            return (peak <= SILENT_PEAK) | (faint & is_hiss(log_mel, self.degrees.to(log_mel.device)))
+        return faint & is_steady(log_mel)
 
     def is_blank(self, log_mel: np.ndarray, peak: float) -> bool:
         """`blank` for one window, which is quick for those that are not faint."""
         faint = peak <= max(SILENT_PEAK, self.quiet_peak)
         return bool(faint and self.blank(torch.from_numpy(log_mel)[None], torch.tensor([peak])))
-
-
-def is_steady(log_mel: Tensor) -> Tensor:
-    """For each of (clips, frames, bands): does no patch rise far above the median of its bands?"""
-    power = F.pad(log_mel.float().exp(), (0, 0, 0, torch.sym_max(0, 10 - log_mel.shape[1])))
-    level = F.avg_pool2d(power[:, None], (10, 4))[:, 0].log().sort(1).values  # ONNX has no median
-    return (level[:, -1] - level[:, (level.shape[1] - 1) // 2]).amax(1) < STEADY_RANGE
 
 
 def to_mel(hertz: float, filters: str) -> float:

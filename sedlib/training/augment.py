@@ -50,7 +50,7 @@ class Augmenter:
         self.longest = round(self.clip_frames * self.settings.longest_mixture)
         self.lengths = bucket_lengths(self.clip_frames, self.longest)
         self.masking = Masking(self.settings, front_end)
-        self.disturbances = Disturbances(self.settings, front_end, self.clip_frames)
+        self.disturbances = Disturbances(self.settings, front_end)
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[Draw, int]:
         """All of a step's random choices but the noise itself, and the batch's length in frames."""
@@ -96,7 +96,6 @@ class Augmenter:
         features, visible_frames, visible_bands = self.masking.apply(features, frames, draw.masks, draw.noise)
         visible = visible_frames[:, :, None] & visible_bands[:, None]
         labels = shift(draw.labels, draw.shifts, length).amax(0)
-        labels = self.disturbances.silence_hiss(labels, draw.disturbances)
         embeddings = self.embeddings(draw, visible_frames) if self.pool.embeddings else None
         return Batch(features, frames, labels, draw.kinds, draw.partners, draw.shares, visible, embeddings)
 
@@ -114,7 +113,7 @@ class Augmenter:
         )
         edges = warp(front_end.edges, *draw.warps) if self.settings.warp_sigma else None
         mel = front_end.mel(audio, edges)
-        if self.disturbances.in_use:  # before mixup, which blends their labels too
+        if self.disturbances.in_use:
             power = self.disturbances.apply(front_end.power(mel), draw.disturbances)
             mel = power.sqrt() if front_end.settings.magnitude else power
         if self.recipe.mixup:
@@ -130,8 +129,7 @@ class Augmenter:
         sounding = parts.any(3, keepdim=True).sum(0)
         joined = parts.sum(0) / sounding.clamp(min=1)
         first_frames = (torch.arange(steps, device=parts.device) * self.span).long().clamp(max=length - 1)
-        masked = blend(joined, draw.partners, draw.shares) * visible_frames[:, first_frames, None]
-        return self.disturbances.silence_hiss(masked, draw.disturbances)
+        return blend(joined, draw.partners, draw.shares) * visible_frames[:, first_frames, None]
 
 
 def window_gains(pool: Pool, front_end: FrontEnd) -> np.ndarray:

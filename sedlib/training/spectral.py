@@ -68,7 +68,7 @@ class SpectralAugmenter:
         self.clip_frames = int(pool.windows.lengths.max())
         self.lengths = bucket_lengths(self.clip_frames, self.clip_frames)
         self.masking = Masking(settings, front_end)
-        self.disturbances = Disturbances(settings, front_end, self.clip_frames)
+        self.disturbances = Disturbances(settings, front_end)
 
     def draw(self, rng: np.random.Generator, step: int) -> tuple[SpectralDraw, int]:
         """All of a step's random choices but the noise itself, and the batch's length in frames."""
@@ -119,7 +119,7 @@ class SpectralAugmenter:
         features, visible_frames, _ = self.masking.apply(features, frames, draw.masks, draw.noise)
 
         clip_labels = pick(draw.labels, playback.clip, playback.frame) * playback.unpadded[..., None]
-        labels = self.disturbances.silence_hiss(self.join(clip_labels, torch.maximum), draw.disturbances)
+        labels = self.join(clip_labels, torch.maximum)
         soft_labels = self.soft_labels(draw, playback, clip_labels) if self.pool.soft_labels else None
         embeddings = self.embeddings(draw, playback, visible_frames) if self.pool.embeddings else None
         return Batch(features, frames, labels, soft_labels=soft_labels, embeddings=embeddings)
@@ -140,7 +140,7 @@ class SpectralAugmenter:
         """The teacher's probabilities where a clip's own labels are unknown, and zeros elsewhere."""
         rows = playback.frame.clamp(max=draw.soft_labels.shape[1] - 1)  # longer clips have true labels
         probabilities = pick(draw.soft_labels, playback.clip, rows).float() * (clip_labels == UNKNOWN)
-        return self.disturbances.silence_hiss(self.join(probabilities, torch.maximum), draw.disturbances)
+        return self.join(probabilities, torch.maximum)
 
     def embeddings(self, draw: SpectralDraw, playback: Playback, visible_frames: Tensor) -> Tensor:
         """The embeddings of what is played at each step's middle, averaged over superposed clips."""
@@ -151,8 +151,7 @@ class SpectralAugmenter:
         unpadded = playback.unpadded[:, middles, None]
         parts = pick(draw.embeddings, playback.clip[:, middles], rows).float() * unpadded
         sounding = self.join(unpadded.float(), torch.add)
-        masked = self.join(parts, torch.add) / sounding.clamp(min=1) * visible_frames[:, middles, None]
-        return self.disturbances.silence_hiss(masked, draw.disturbances)
+        return self.join(parts, torch.add) / sounding.clamp(min=1) * visible_frames[:, middles, None]
 
     def join(self, clips: Tensor, operation: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
         """(clips, ...) to (batch, ...): the clips past the batch's size are laid over its first examples."""

@@ -10,7 +10,7 @@ fbcrnn:
     drop_share: 0.75
     validations: 4
     repeats: {weak: 4}
-    augmentation: &disturbed {hiss: 0.06, level_jumps: 0.4, clicks: 0.3}
+    augmentation: &disturbed {level_jumps: 0.3, clicks: 0.2}
   network: &tiny {conv2d: [8, 16, 32], pool: [2, 2, 2], conv1d: [48], gru: 32, gru_layers: 1, classifier: 32}
 tcsed:
   <<: *short
