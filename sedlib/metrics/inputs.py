@@ -6,7 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from sedlib.data.labels import read_labels
-from sedlib.data.labels.names import renamed, true_names
+from sedlib.data.labels.renaming import renamed, true_names
 from sedlib.data.labels.retiming import retimed
 from sedlib.data.records import Labels
 from sedlib.data.score_tables import read_score_tables

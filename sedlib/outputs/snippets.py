@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import timedelta
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import soundfile
 
@@ -13,6 +13,7 @@ from sedlib.data.audio.reading import excerpt
 from sedlib.data.corpus.matching import Recordings
 from sedlib.data.corpus.summary import printable
 from sedlib.data.labels.cells import escape, format_seconds
+from sedlib.data.labels.names import clip_parts
 from sedlib.data.labels.retiming import in_real_time
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.outputs.clock import recording_start
@@ -61,7 +62,7 @@ def export_snippets(
             continue
         clock = start + timedelta(seconds=event.onset) if start else None
         when = f"{clock:%Y%m%dT%H%M%S}" if clock else f"{event.onset:.2f}s"
-        snippet = f"{_safe(event.label)}/{number:05}_{_safe(PurePath(name).stem)}_at_{when}.wav"
+        snippet = f"{_safe(event.label)}/{number:05}_{_safe(clip_parts(name)[-1])}_at_{when}.wav"
         sound = io.BytesIO()  # given a path, soundfile waits for the disk
         soundfile.write(sound, samples, rate, "PCM_24" if abs(samples).max() <= 1 else "FLOAT", format="WAV")
         with atomic(folder / snippet) as partial:

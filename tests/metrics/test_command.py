@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from sedlib.cli import app
 from sedlib.config.tuning import Grid
 from sedlib.data.labels import write_labels
-from sedlib.data.labels.names import true_names
+from sedlib.data.labels.renaming import true_names
 from sedlib.data.score_tables import read_score_tables, write_score_tables
 from sedlib.data.scores import save_scores
 from sedlib.decoding.decode import detect_events, process, threshold

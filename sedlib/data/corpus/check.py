@@ -13,6 +13,7 @@ from sedlib.data.audio.timing import Timing
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.findings import Findings
 from sedlib.data.corpus.fingerprints import digests
+from sedlib.data.labels.names import composed
 from sedlib.data.labels.repair import merge_events
 from sedlib.data.labels.retiming import timing_of
 from sedlib.data.records import Clip, Event, Labels
@@ -206,7 +207,7 @@ def _classes(sets: Iterable[Dataset]) -> set[str]:
 
 def _skeleton(label: str) -> str:
     """A class name without its case, spaces, joining marks and plural."""
-    return re.sub(r"(?<=\w\w)(e?s|e)$", "", re.sub(r"[\s_.?-]", "", label.casefold()))
+    return re.sub(r"(?<=\w\w)(e?s|e)$", "", re.sub(r"[\s_.?-]", "", composed(label).casefold()))
 
 
 def _check_typos(sets: Collection[Dataset]) -> Iterator[str]:

@@ -10,13 +10,8 @@ from pathlib import Path
 
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
 from sedlib.data.corpus.desed import ROLES, desed_sets, table_kind
-from sedlib.data.corpus.matching import (
-    BACKGROUND_FOLDERS,
-    UNLABELLED_FOLDERS,
-    Recordings,
-    data_files,
-    lies_in,
-)
+from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
+from sedlib.data.corpus.matching import Recordings
 from sedlib.data.corpus.reading import is_blank, label_options
 from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, read_labels
 from sedlib.data.labels.sidecars import audio_name_for
@@ -75,11 +70,8 @@ class Tree:
     """The recordings and label files outside DESED's layout."""
 
     def __init__(self, data: DataSettings, files: list[Path], taken: list[Path]) -> None:
-        self.data, self.root, self.taken = (
-            data,
-            data.locate(Path()),
-            [path for path in taken if path.is_dir()],
-        )
+        self.data, self.root = data, data.locate(Path())
+        self.taken = [path for path in taken if path.is_dir()]
         audio = [path for path in files if is_audio_name(path.name)]
         self.recordings, self.area_of = Recordings(audio), _areas(audio, self.root)
         self.areas = sorted(set(self.area_of.values()))

@@ -1,86 +1,97 @@
 """Finds the recording that a name in a label file stands for."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
 
-from sedlib.util.folders import find_files, is_audio_name
-
-BACKGROUND_FOLDERS = frozenset({"background", "backgrounds", "noise", "negative", "negatives"})
-UNLABELLED_FOLDERS = frozenset({"unlabelled", "unlabeled"})
+from sedlib.data.labels.names import (
+    Endings,
+    Parts,
+    clip_parts,
+    composed,
+    folders_of,
+    is_absolute,
+    local_parts,
+    path_parts,
+)
 
 
 class Recordings:
     """An index of audio files. A name may lack its folders, and have another suffix or none."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._by_stem = defaultdict[str, list[Path]](list)
-        self._folders: set[tuple[str, ...]] = set()
-        self._by_folder: dict[str, dict[str, list[Path]]] = {}
-        for path in paths:
-            self._by_stem[_stem(path.name)].append(path)
-            self._folders.add(path.parts[:-1])
-        self._folders |= {parts[:depth] for parts in self._folders for depth in range(len(parts))}
+        self._files = Endings([(clip_parts(str(path)), path) for path in paths])
+        self._folders = folders_of(parts for parts, _ in self._files.entries)
+        self._ancestors = {
+            parts[:depth] for parts, _ in self._folders.entries for depth in range(len(parts) + 1)
+        }
+        self._below: dict[str, dict[Parts, list[Path]]] = {}
 
     def find(self, name: str, label_file: Path) -> list[Path]:
         """The best matches: none if the recording is missing, several if the name is ambiguous."""
-        *folders, file = [part for part in name.replace("\\", "/").split("/") if part not in (".", "..")] or [
-            ""
-        ]
-        # A bare name means a recording in the nearest folder around the label file that holds any.
-        scope = label_file.parts[:-1]
-        while scope and scope not in self._folders:
+        parts = self._local_parts(name)
+        if len(parts) > 1:
+            found = self._files.ending_in(parts)
+        else:
+            found = self._namesakes(parts[0], self._scope(label_file))
+        return self._likeliest(found, name, label_file) if len(found) > 1 else found
+
+    def outdone(self, names: Iterable[tuple[str, Path]]) -> set[str]:
+        """Of names with their label files, the absolute paths whose recording another one fits better.
+
+        With only card2/ at hand, D:/card1/a.wav is not card2/a.wav if D:/card2/a.wav is listed too.
+        """
+        claims = defaultdict[Path, dict[str, int]](dict)
+        for name, label_file in names:
+            if is_absolute(name) and len(found := self.find(name, label_file)) == 1:
+                claims[found[0]][name] = len(self._local_parts(name))
+        outdone: set[str] = set()
+        for fits in claims.values():
+            best = max(fits.values())
+            outdone.update(name for name, fit in fits.items() if fit < best)
+        return outdone
+
+    def _local_parts(self, name: str) -> Parts:
+        parts = clip_parts(name)
+        return local_parts(parts, self._folders) if is_absolute(name) else parts
+
+    def _scope(self, label_file: Path) -> Parts:
+        """A bare name means a recording in the nearest folder around the label file that holds any."""
+        scope = path_parts(str(label_file))[:-1]
+        while scope and scope not in self._ancestors:
             scope = scope[:-1]
-        wanted = tuple(folders) if folders else None
-        found = [
-            path
-            for path in self._namesakes(_stem(file), (wanted or scope)[-1:])
-            if (_same_ending(path.parts[:-1], wanted) if wanted else path.parts[: len(scope)] == scope)
-        ]
-        if len(found) < 2:
-            return found
-        hints = {*label_file.parts[:-1], label_file.stem}
-        ranks = {
-            path: (path.parts[:-1] == (*scope, *folders), len(hints & set(path.parts)), path.name == file)
-            for path in found
-        }
-        best = max(ranks.values())
-        return [path for path in found if ranks[path] == best]
+        return scope
 
-    def _namesakes(self, stem: str, folder: tuple[str, ...]) -> list[Path]:
-        """At least those below a folder of that name. Recorders use the same few names in every folder."""
-        paths = self._by_stem.get(stem, [])
-        if len(paths) < 2 or not folder:
-            return paths
-        if stem not in self._by_folder:
-            self._by_folder[stem] = defaultdict(list)
-            for path in paths:
-                for part in set(path.parts[:-1]):
-                    self._by_folder[stem][part].append(path)
-        return self._by_folder[stem][folder[0]]
+    def _namesakes(self, stem: str, scope: Parts) -> list[Path]:
+        """Those below `scope`. Recorders use the same few names in every folder, so these are indexed."""
+        namesakes = self._files.closest((stem,))
+        if not namesakes.depth:
+            return []
+        if len(namesakes.entries) == 1:
+            return [path for parts, path in namesakes.entries if parts[:-1][: len(scope)] == scope]
+        if stem not in self._below:
+            below = self._below[stem] = defaultdict(list)
+            for parts, path in namesakes.entries:
+                for depth in range(len(parts)):
+                    below[parts[:depth]].append(path)
+        return self._below[stem].get(scope, [])
 
+    def _likeliest(self, found: list[Path], name: str, label_file: Path) -> list[Path]:
+        """Right where the name points; else in folders named like the label file's; else spelled alike."""
+        pointed_at = self._scope(label_file) + self._local_parts(name)[:-1]
+        hints = {*path_parts(str(label_file))[:-1], composed(label_file.stem)}
+        file = path_parts(name)[-1]
 
-def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files under `folder`, without the results of a project that lies in it."""
-    is_project = cache(lambda parts: Path(*parts, "config.yaml").exists())
-    depth = len(folder.parts)
-    return [
-        path
-        for path in find_files(folder, suffixes)
-        if "results" not in path.parts[depth:]
-        or not is_project(path.parts[: path.parts.index("results", depth)])
-    ]
+        def rank(path: Path) -> tuple[bool, int, bool, bool]:
+            parts = path_parts(str(path))
+            folders = parts[:-1]
+            return (
+                folders == pointed_at,
+                len(hints.intersection(folders)),
+                parts[-1] == file,
+                name.endswith(path.name),
+            )
 
-
-def lies_in(path: Path, *folders: Path) -> bool:
-    """Like `Path.is_relative_to`, but many times faster."""
-    return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)
-
-
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0] if is_audio_name(name) else name
-
-
-def _same_ending(folders: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
-    return folders[-len(wanted) :] == wanted
+        ranks = list(map(rank, found))
+        best = max(ranks)
+        return [path for path, own in zip(found, ranks, strict=True) if own == best]

@@ -10,14 +10,10 @@ from pathlib import Path
 from sedlib.config.data import DataSettings
 from sedlib.config.labels import LabelOptions
 from sedlib.data.corpus.dataset import Dataset
-from sedlib.data.corpus.matching import (
-    BACKGROUND_FOLDERS,
-    UNLABELLED_FOLDERS,
-    Recordings,
-    data_files,
-    lies_in,
-)
+from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
+from sedlib.data.corpus.matching import Recordings
 from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, merge_clips, read_labels
+from sedlib.data.labels.names import is_absolute
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.data.records import Clip, Labels
 from sedlib.util.folders import AUDIO_SUFFIXES
@@ -55,18 +51,14 @@ class SetReader:
         self.listed, self.clips = cache(self._listed), cache(self._clips)
 
     def read(self, name: str) -> Dataset:
-        place, folder, listed, clips = (
-            self.sets[name],
-            self.folders[name],
-            self.listed(name),
-            self.clips(name),
-        )
-        has_one_table = len(self.sources[name]) == 1 and self.sources[name][0].is_file()
+        place, folder = self.sets[name], self.folders[name]
+        listed, clips = self.listed(name), self.clips(name)
         names = {path: "/".join(path.parts[len(folder.parts) :]) for path in clips}
-        recordings = {
-            file: path for path, file in (names | listed.spelling if has_one_table else names).items()
-        }
-        recordings = dict(sorted(recordings.items()))
+        if len(self.sources[name]) == 1 and self.sources[name][0].is_file():  # one table, whose names stay
+            names |= {
+                path: spelling for path, spelling in listed.spelling.items() if not is_absolute(spelling)
+            }
+        recordings = dict(sorted((file, path) for path, file in names.items()))
         sources = {file: tuple(listed.sources.get(path, ())) for file, path in recordings.items()}
         truth = self._truth(name, recordings.values())
         return Dataset(
@@ -159,10 +151,12 @@ class SetReader:
     def _match(self, name: str, sources: list[Path], sharing: list[str]) -> Listed:
         listed, own = Listed(), set(self._audio(name))
         recordings = Recordings(dict.fromkeys(path for other in sharing for path in self._audio(other)))
-        for file, labels in self._label_files(name, sources, recordings, listed):
+        files = list(self._label_files(name, sources, recordings, listed))
+        outdone = recordings.outdone((spelling, file) for file, labels in files for spelling in labels)
+        for file, labels in files:
             seen: dict[Path, str] = {}
             for spelling, clip in labels.items():
-                found = recordings.find(spelling, file)
+                found = [] if spelling in outdone else recordings.find(spelling, file)
                 if not found:
                     listed.missing[spelling] = (file,)
                 elif len(found) > 1:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sedlib.data.labels import read_durations
-from sedlib.data.labels.names import renamed
+from sedlib.data.labels.renaming import renamed
 from sedlib.data.records import Labels
 from sedlib.util.errors import InputError
 from sedlib.util.folders import find_audio, is_audio_name

@@ -1,15 +1,23 @@
-"""Gives the clips in one file the names that another file uses for them."""
+"""How the names of recordings are compared, whichever computer or program wrote them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Generic, Self, TypeVar
 from unicodedata import normalize
 
-from sedlib.util.errors import InputError
 from sedlib.util.folders import is_audio_name
 
 Value = TypeVar("Value")
+Parts = tuple[str, ...]
+
+_ROOT = re.compile(r"([A-Za-z]:)?[/\\]")
+
+
+def composed(name: str) -> str:
+    """macOS stores accents apart from their letters."""
+    return normalize("NFC", name)
 
 
 def clip_id(name: str) -> str:
@@ -17,61 +25,83 @@ def clip_id(name: str) -> str:
     return name.rpartition(".")[0] if is_audio_name(name) else name
 
 
-def renamed(
-    by_clip: Mapping[str, Value], truth: Collection[str], source: Path, owner: str = "the truth"
-) -> dict[str, Value]:
-    return dict(zip(true_names(by_clip, truth, source, owner), by_clip.values(), strict=True))
+def path_parts(name: str) -> Parts:
+    """The folders and the file of a Windows or Unix path, in the form in which they are compared."""
+    parts = composed(name).replace("\\", "/").split("/")
+    return tuple([part for part in parts if part not in ("", ".", "..")]) or ("",)
 
 
-def true_names(
-    names: Iterable[str], truth: Collection[str], source: Path, owner: str = "the truth"
-) -> list[str]:
-    """Names match with or without their audio suffix and folders. One that the truth lacks stays as it is."""
-    by_id = defaultdict(list)
-    for name in truth:
-        by_id[normalize("NFC", clip_id(name))].append(name)  # macOS stores accents apart from their letters
-    names = list(names)
-    composed = (normalize("NFC", name) for name in names)
-    direct = [
-        [name] if name in truth else by_id.get(plain) or by_id.get(clip_id(plain), [])
-        for name, plain in zip(names, composed, strict=True)
-    ]
-    taken = {match for matches in direct for match in matches}
-    free = _Endings([] if all(direct) else [name for name in truth if name not in taken])
-    found: dict[str, str] = {}
-    for name, matches in zip(names, direct, strict=True):
-        matches = matches or free.find(name) or [name]
-        if len(matches) > 1:
-            raise InputError(f"{source}: {name!r} may be {owner}'s {matches[0]!r} or {matches[1]!r}")
-        if found.setdefault(matches[0], name) != name:
-            raise InputError(f"{source}: both {found[matches[0]]!r} and {name!r} stand for {matches[0]!r}")
-    if found and found.keys().isdisjoint(truth):
-        example, true_example = next(iter(found)), next(iter(truth))
-        raise InputError(
-            f"{source}: shares no clip with {owner}; it has {example!r}, {owner} {true_example!r}. "
-            "A label file that does not name its recording must be named after it."
-        )
-    return list(found)
+def clip_parts(name: str) -> Parts:
+    return path_parts(clip_id(name))
 
 
-class _Endings:
-    """Finds the names that differ from a given one only by leading folders, on either side."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._whole, self._ending = defaultdict(list), defaultdict(list)
-        for name in names:
-            endings = _endings(name)
-            self._whole[endings[0]].append(name)
-            for ending in endings:
-                self._ending[ending].append(name)
-
-    def find(self, name: str) -> list[str]:
-        endings = _endings(name)
-        shorter = (self._whole[ending] for ending in endings if ending in self._whole)
-        return self._ending.get(endings[0]) or next(shorter, [])
+def has_folders(name: str) -> bool:
+    return "/" in name or "\\" in name
 
 
-def _endings(name: str) -> list[str]:
-    """The name's id with all its folders, then with ever fewer."""
-    parts = normalize("NFC", clip_id(name)).replace("\\", "/").split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
+def is_absolute(name: str) -> bool:
+    """Such a path is often another computer's, so only its end may be true here."""
+    return bool(_ROOT.match(name))
+
+
+def spellings(name: str) -> list[str]:
+    """The paths under which a folder may hold the recording, the likeliest first."""
+    parts = path_parts(name)
+    endings = ["/".join(parts[first:]) for first in range(len(parts) if is_absolute(name) else 1)]
+    forms = [normalize(form, ending) for ending in endings for form in ("NFC", "NFD")]
+    return list(dict.fromkeys([name, *forms]))
+
+
+class Endings(Generic[Value]):
+    """Values by how their paths end: a tree from the file up through its folders, grown as it is searched."""
+
+    def __init__(self, entries: list[tuple[Parts, Value]], depth: int = 0) -> None:
+        """The paths of the `entries` share their last `depth` parts."""
+        self.entries, self.depth = entries, depth
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return [value for _, value in self.entries]
+
+    def ending_in(self, parts: Parts) -> list[Value]:
+        """The values whose paths are `parts`, perhaps after more folders."""
+        closest = self.closest(parts)
+        return closest.values if closest.depth == len(parts) else []
+
+    def endings_of(self, parts: Parts) -> list[Value]:
+        """The values whose paths are `parts` less the fewest leading folders."""
+        return next((branch._whole for branch in reversed([*self._walk(parts)]) if branch._whole), [])
+
+    def closest(self, parts: Parts) -> Self:
+        """The branch of the paths that share the longest ending with `parts`."""
+        return [*self._walk(parts)][-1]
+
+    def _walk(self, parts: Parts) -> Iterator[Self]:
+        branch = self
+        yield branch
+        for part in reversed(parts):
+            if part not in branch._branches:
+                return
+            branch = branch._branches[part]
+            yield branch
+
+    @cached_property
+    def _whole(self) -> list[Value]:
+        return [value for parts, value in self.entries if len(parts) == self.depth]
+
+    @cached_property
+    def _branches(self) -> dict[str, Self]:
+        groups, depth = defaultdict(list), self.depth + 1
+        for entry in self.entries:
+            if len(parts := entry[0]) >= depth:
+                groups[parts[-depth]].append(entry)
+        return {part: type(self)(group, depth) for part, group in groups.items()}
+
+
+def folders_of(files: Iterable[Parts]) -> Endings[None]:
+    return Endings([(folder, None) for folder in {parts[:-1] for parts in files}])
+
+
+def local_parts(parts: Parts, folders: Endings[None]) -> Parts:
+    """Another computer's path, with only those of its last folders that are among `folders` too."""
+    return parts[-1 - folders.closest(parts[:-1]).depth :]

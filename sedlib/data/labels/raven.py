@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_line_field
 from sedlib.data.labels.collector import Collector
+from sedlib.data.labels.names import path_parts
 from sedlib.data.labels.table import Start, Table, is_number
 from sedlib.data.records import Labels
 
@@ -90,7 +91,7 @@ def _selections(table: Table) -> list[Selection]:
 
 
 def _base(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]
+    return path_parts(path)[-1]
 
 
 def _names(table: Table) -> list[str]:
@@ -114,7 +115,7 @@ def _names(table: Table) -> list[str]:
     names = {path: "/".join(parts[first_kept:]) for path, parts in absolute.items()}
     # sedlib's own tables have the name too, except in selections that were added in Raven.
     for path, name in zip(paths, table.texts(table.find("recording")), strict=True):
-        if name and path.replace("\\", "/").endswith("/" + name.replace("\\", "/")):
+        if name and path_parts(path)[-len(ending := path_parts(name)) :] == ending:
             names[path] = name
     return [names.get(path, path) for path in paths]
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults
 from sedlib.data.labels.dcase import read_unrecognised
+from sedlib.data.labels.names import has_folders
 from sedlib.data.labels.recognise import Reader, find_reader
 from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
 from sedlib.data.records import Clip, Event, Labels
@@ -60,7 +61,7 @@ def _read_folder(folder: Path, options: "LabelOptions | None", faults: list[str]
     for path, read in readers.items():
         prefix = "".join(f"{part}/" for part in path.parts[len(folder.parts) : -1])
         for name, clip in _read_file(path, read, None, options, faults).items():
-            key = name if "/" in name else prefix + name
+            key = name if has_folders(name) else prefix + name
             labels[key] = merge_clips(labels[key], clip) if key in labels else clip
     return labels
 

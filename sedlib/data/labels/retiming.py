@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from sedlib.data.audio.timing import Timing
+from sedlib.data.labels.names import spellings
 from sedlib.data.records import Clip, Labels
 from sedlib.util.errors import InputError
 from sedlib.util.folders import suffix_of
@@ -30,7 +31,8 @@ def in_real_time(clip: Clip, recording: Path) -> Clip:
 
 def timing_near(name: str, *places: Path | None) -> Timing:
     """Of the recording in the first of the folders, or beside the first of the files, that has it."""
-    paths = ((place if place.is_dir() else place.parent) / name for place in places if place)
+    folders = [place if place.is_dir() else place.parent for place in places if place]
+    paths = (folder / spelling for spelling in spellings(name) for folder in folders)
     return next(map(timing_of, filter(os.path.isfile, paths)), Timing())
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
+from sedlib.data.labels.names import clip_id, composed
 from sedlib.data.labels.recognise import is_label_file
 from sedlib.util.folders import is_audio_name, suffix_of
 
@@ -23,8 +24,8 @@ class Sidecars:
         names = sorted(name for name in os.listdir(folder) if not name.startswith("."))  # noqa: PTH208
         self._recordings = defaultdict[str, list[str]](list)
         for name in filter(is_audio_name, names):
-            self._recordings[name.casefold()].append(name)
-            self._recordings[name.rpartition(".")[0].casefold()].append(name)
+            for spelling in (name, clip_id(name)):
+                self._recordings[composed(spelling).casefold()].append(name)
         self._label_files = defaultdict[str, list[str]](list)
         for name in names:
             if suffix_of(name) in LABEL_SUFFIXES:
@@ -33,8 +34,8 @@ class Sidecars:
 
     def recordings_for(self, label_name: str) -> list[str]:
         for stem in (label_name.rpartition(".")[0], _ENDING.sub("", label_name)):
-            if found := self._recordings.get(stem.casefold()):
-                return [name for name in found if stem in (name, name.rpartition(".")[0])] or found
+            if found := self._recordings.get(composed(stem).casefold()):
+                return [name for name in found if stem in (name, clip_id(name))] or found
         return []
 
     def label_files_for(self, audio_name: str) -> list[Path]:
