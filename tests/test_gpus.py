@@ -223,7 +223,7 @@ method = Method(architecture="tag_conditioned", sizes=sizes, objective="frame_wi
 speed_ups.OFFERED["cpu"] = set()  # so that both paths round alike
 
 def train(name):
-    seat = pack.Seat(task_of("stage", "cnn", 0, method, DATA_SPEC), Path(name), Path("curves"))
+    seat = pack.MemberJob(task_of("stage", "cnn", 0, method, DATA_SPEC), Path(name), Path("curves"))
     pack.train_pack([seat], *data, torch.device("cpu"))
 
 with job_device():
