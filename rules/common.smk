@@ -82,5 +82,5 @@ def encoder_identity():
 
 
 def files_and(**places):
-    """Like `files`, with places that are no input of the rule."""
-    return lambda wildcards, input, output: json.dumps({**dict(output.items()), **places}, default=str)
+    """Like `files`, with further places, or with the inputs grouped."""
+    return lambda wildcards, input, output: files(wildcards, input, output, **places)

@@ -1,34 +1,51 @@
 # One rule for each pack of members. No parameter names the pack, so regrouping members reruns nothing.
 
+from sedlib.jobs import own_code
+
+if not workflow.remote_exec:
+    with without_traceback():
+        own_code.share([stage.method for stage in PLAN.stages.values()])
+
+
+def training_files(stage, name):
+    """What a stage reads of one training set, under the names that TrainingSet has for it."""
+    paths = {"windows": stage.windows(name), "labels": stage.labels[name], **embeddings_for(stage, name)}
+    if stage.teacher and stage.method.shares[name].kind != "strong":
+        paths["soft_labels"] = layout.soft_labels(stage.teacher, name)
+    return paths
+
+
+def validation_files(stage):
+    name = stage.selects_on
+    features = layout.features(stage.front_end, name)
+    return {"features": features, "labels": layout.true_labels(name), **embeddings_for(stage, name)}
+
+
+def embeddings_for(stage, name):
+    return {"embeddings": layout.embeddings(name)} if stage.method.embedding_seconds else {}
+
+
 for stage in PLAN.stages.values():
     packs = stage.packs(RUN.gpus, CONFIG.compute.pack)
-    training = spec(
+    settings = spec(
         "train",
-        modules=stage.method.modules,
         stage=stage.name,
         seed=CONFIG.seed,
-        method=stage.method,
         audio_settings=CONFIG.audio,
         feature_settings=PLAN.front_ends[stage.front_end],
+        **own_code.identity(stage.method),
     )
+    training = {name: training_files(stage, name) for name in sorted(stage.labels)}
+    validation = validation_files(stage)
     for pack in packs:
 
         rule:
             name:
                 f"train_{stage.name}_{pack[0]}"
             input:
-                windows=[stage.windows(name) for name in sorted(stage.labels)],
-                labels=[stage.labels[name] for name in sorted(stage.labels)],
-                validation_features=layout.features(stage.front_end, stage.selects_on),
-                validation_labels=layout.true_labels(stage.selects_on),
+                sets=[path for one in (*training.values(), validation) for path in one.values()],
                 classes=layout.CLASSES,
                 statistics=layout.statistics(stage.front_end),
-                embeddings=[
-                    layout.embeddings(name)
-                    for name in [*sorted(stage.labels), stage.selects_on]
-                    if stage.method.embedding_seconds
-                ],
-                soft_labels=stage.soft_labels,
                 pretrained=list(stage.pretrained),
             output:
                 members=[layout.member(stage.name, member) for member in pack],
@@ -43,8 +60,8 @@ for stage in PLAN.stages.values():
                 mem_mb=lambda w, attempt: 8000 * min(attempt, 2),
                 runtime=240,
             params:
-                spec=lambda w, training=training: training,
-                files=files,
+                spec=lambda w, settings=settings: settings,
+                files=files_and(training=training, validation=validation),
             message:
                 f"Train {', '.join(f'{stage.name}/{member}' for member in pack)}: {stage.length} each"
             shell:

@@ -12,69 +12,64 @@ from sedlib.data.stores import Store
 from sedlib.jobs.cache import uncached_members
 from sedlib.jobs.devices import job_device
 from sedlib.jobs.job import run
+from sedlib.jobs.own_code import chosen
 from sedlib.models.front_end import Statistics
 from sedlib.models.weights import DataSpec
 from sedlib.training.clips import TrainingSet
-from sedlib.training.pack import train_pack
-from sedlib.training.task import task_of
+from sedlib.training.train import PreparedSets, train
 from sedlib.training.validation import HeldOut
+
+SetFiles = dict[str, Path]
 
 
 def main(
     code: str,
+    own_code: dict[str, str],
     stage: str,
     seed: int,
     method: Method,
     audio_settings: AudioSettings,
     feature_settings: FeatureSettings,
-    windows: list[Path],
-    labels: list[Path],
-    validation_features: Path,
-    validation_labels: Path,
+    training: dict[str, SetFiles],
+    validation: SetFiles,
     classes: Path,
     statistics: Path,
-    embeddings: list[Path],
-    soft_labels: list[Path],
     pretrained: list[Path],
     members: list[Path],
 ) -> None:
-    """`embeddings` are the training sets', then the validation set's. `soft_labels` are the untimed sets'."""
     data_spec = DataSpec(
         classes=json.loads(classes.read_bytes()),
         audio=audio_settings,
         features=feature_settings,
         statistics=Statistics.model_validate_json(statistics.read_bytes()),
     )
-    stores, embedded = [Store(path) for path in windows], [Store(path) for path in embeddings]
-    sizes = embedded[0].values.shape[1] if embedded else 0, sum(len(store.index) for store in stores)
-    tasks = [task_of(stage, member.stem, seed, method, data_spec, *sizes) for member in members]
-    settings = [code, method.model_dump_json(), data_spec.model_dump_json()]
-    inputs = [
-        *windows,
-        *labels,
-        validation_features,
-        validation_labels,
-        *embeddings,
-        *soft_labels,
-        *pretrained,
-    ]
-    with uncached_members(members, tasks, settings, inputs) as jobs:
-        if not jobs:
+    settings = [code, own_code, seed, method.model_dump_json(), data_spec.model_dump_json()]
+    inputs = [path for files in (*training.values(), validation) for path in files.values()] + pretrained
+    with uncached_members(stage, members, settings, inputs) as missing:
+        if not missing:
             return
-        extras, lessons = iter(embedded), map(Store, soft_labels)
-        sets = [
-            TrainingSet(
-                store,
-                read_labels(table),
-                **share.model_dump(),
-                embeddings=next(extras, None),
-                soft_labels=None if share.kind == "strong" else next(lessons, None),
-            )
-            for (_, share), store, table in zip(sorted(method.shares.items()), stores, labels, strict=True)
-        ]
-        held_out = HeldOut(Store(validation_features), read_labels(validation_labels), next(extras, None))
+        sets = PreparedSets(
+            data_spec,
+            training={name: TrainingSet(**opened(files)) for name, files in training.items()},
+            validation=HeldOut(**opened(validation)),
+        )
         with job_device() as device:
-            train_pack(jobs, data_spec, sets, held_out, device, list(map(load_file, pretrained)))
+            train(
+                chosen(method.own_network, own_code) if method.own_network else method.architecture,
+                sets,
+                method,
+                loss=chosen(method.own_loss, own_code) if method.own_loss else None,
+                members=list(missing),
+                seed=seed,
+                stage=stage,
+                start_from=[load_file(path) for path in pretrained],
+                device=device,
+                files=missing,
+            )
+
+
+def opened(files: SetFiles) -> dict:
+    return {part: read_labels(path) if part == "labels" else Store(path) for part, path in files.items()}
 
 
 run(main)

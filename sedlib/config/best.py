@@ -1,9 +1,9 @@
 """Our own recipe: the settings of results/best and results/compact. The defaults are for a GPU."""
 
 import math
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, model_validator
 
 from sedlib.config.limits import (
     BatchSize,
@@ -48,6 +48,18 @@ class BiCrnnSizes(Section):
     dropout: float = Field(0.1, ge=0, lt=1)
 
 
+class OwnChoice(Section):
+    """A class or function of the file that `code` names. Without options, its name alone will do."""
+
+    name: str = Field(min_length=1)
+    options: dict[str, JsonValue] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+
 class SpectralRecipe(Loop):
     """What the loop needs to know to train on stored features."""
 
@@ -76,6 +88,10 @@ class CompactSettings(SetShares, SpectralRecipe):
     edge_weight: NonNegativeFloat = 15
     """How much more the loss counts in the two frames to each side of an onset or offset."""
     network: BiCrnnSizes = BiCrnnSizes()
+    own_network: OwnChoice | None = None
+    """Takes the place of `network`."""
+    own_loss: OwnChoice | None = None
+    """Takes the place of the cross-entropy."""
 
 
 class BestSettings(CompactSettings):

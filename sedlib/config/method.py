@@ -1,9 +1,14 @@
 """How a stage trains, as the plan hands it to a job."""
 
-from sedlib.config.best import SpectralRecipe
+from pathlib import Path
+
+from sedlib.config.best import OwnChoice, SpectralRecipe
 from sedlib.config.data import Kind
 from sedlib.config.section import Section
 from sedlib.config.training import Recipe
+
+OWN = "own"
+"""The architecture of a network that the user wrote."""
 
 
 class Share(Section):
@@ -27,6 +32,10 @@ class Method(Section):
     """By set."""
     embedding_seconds: float | None = None
     """The time that an embedding covers, if the network takes any."""
+    own_network: OwnChoice | None = None
+    own_loss: OwnChoice | None = None
+    code: Path | None = None
+    """The file that defines those two, if there is either."""
 
     @property
     def modules(self) -> list[str]:

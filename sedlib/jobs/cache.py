@@ -10,31 +10,31 @@ from sedlib.data.corpus.fingerprints import digests
 from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.recipes import layout
 from sedlib.training.curves import Curves
-from sedlib.training.pack import MemberJob
-from sedlib.training.task import Task
+from sedlib.training.train import MemberFiles
 from sedlib.util.files import atomic
 from sedlib.util.progress import say
 
 
 @contextmanager
 def uncached_members(
-    outputs: Sequence[Path], tasks: Sequence[Task], shared: Sequence[str], inputs: Sequence[Path]
-) -> Iterator[list[MemberJob]]:
-    """Yield the members that need training. Afterwards, copy all members from the cache to `outputs`.
+    stage: str, outputs: Sequence[Path], shared: Sequence[object], inputs: Sequence[Path]
+) -> Iterator[dict[str, MemberFiles]]:
+    """Yield the members that need training, by name. Afterwards, copy all from the cache to `outputs`.
 
-    A member's key covers its name and seed, the `shared` code and settings, and the content of its inputs.
+    A member's key covers its name, the `shared` code, seed and settings, and the content of its inputs.
     """
-    content, jobs = digests(inputs, layout.DIGESTS), []
-    for task in tasks:
-        identity = repr([shared, [content[path] for path in inputs], task.name, task.seed])
-        key, (stage, name) = hashlib.sha256(identity.encode()).hexdigest()[:32], task.name.split("/")
+    content, members = digests(inputs, layout.DIGESTS), {}
+    for output in outputs:
+        name, folder = output.stem, output.parent.name
+        identity = repr([shared, [content[path] for path in inputs], stage, name])
+        key = hashlib.sha256(identity.encode()).hexdigest()[:32]
         weights = layout.MEMBER_CACHE / f"{stage}-{name}-{key}.safetensors"
-        jobs.append(MemberJob(task, weights, Path(layout.curves(stage, name))))
-    for job in jobs:
-        if job.weights.exists():
-            say(f"{job.task.name}: already trained")
-            Curves(job.curves, load_weights(job.weights, "member", MemberMetadata)[0].history)
-    yield [job for job in jobs if not job.weights.exists()]
-    for job, output in zip(jobs, outputs, strict=True):
+        members[name] = MemberFiles(weights, Path(layout.curves(folder, name)))
+    for name, files in members.items():
+        if files.weights.exists():
+            say(f"{stage}/{name}: already trained")
+            Curves(files.curves, load_weights(files.weights, "member", MemberMetadata)[0].history)
+    yield {name: files for name, files in members.items() if not files.weights.exists()}
+    for output in outputs:
         with atomic(output) as partial:
-            shutil.copyfile(job.weights, partial)
+            shutil.copyfile(members[output.stem].weights, partial)

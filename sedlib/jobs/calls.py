@@ -22,9 +22,10 @@ def script_hash(script: str, modules: tuple[str, ...]) -> str:
     return code_hash(SCRIPTS / f"{script}.py", modules)
 
 
-def files(wildcards: Any, input: Any, output: Any) -> str:
+def files(wildcards: Any, input: Any, output: Any, **places: Any) -> str:
     """A job's wildcards and named files. Snakemake tracks those itself."""
-    return json.dumps({**dict(wildcards.items()), **dict(input.items()), **dict(output.items())})
+    named = {**dict(wildcards.items()), **dict(input.items()), **dict(output.items())}
+    return json.dumps(named | places, default=str)
 
 
 def command(script: str) -> str:

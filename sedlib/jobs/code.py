@@ -8,6 +8,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from sedlib.recipes.layout import PACKAGE
+from sedlib.util.syntax import imported_names, running_code
 
 # These cannot change a result except through values that each job is given and that are compared anyway.
 INERT = (
@@ -55,22 +56,8 @@ def source_of(module: str) -> Path | None:
 @cache
 def parse(path: Path, package: str) -> tuple[str, tuple[str, ...]]:
     """The file in a normal form, and the full names of all that it imports."""
-    tree, imported = ast.parse(path.read_bytes()), []
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = filter(is_run, body)
+    tree = running_code(path.read_bytes())
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             node.module, node.level = resolve_name("." * node.level + (node.module or ""), package), 0
-            imported += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-    return ast.unparse(tree), tuple(imported)
-
-
-def is_run(statement: ast.stmt) -> bool:
-    """Docstrings and imports for the type checker are not."""
-    match statement:
-        case ast.Expr(ast.Constant()) | ast.If(ast.Name("TYPE_CHECKING"), orelse=[]):
-            return False
-    return True
+    return ast.unparse(tree), tuple(imported_names(tree))

@@ -1,14 +1,17 @@
 """What every network offers, and how one is built from its description."""
 
 import importlib
-import pkgutil
 from collections.abc import Collection
 from typing import Any
 
 from torch import Tensor, nn
 
-import sedlib.models
+from sedlib.config.method import OWN
 from sedlib.config.section import Section
+from sedlib.models.front_end import valid
+from sedlib.models.layers import linear_softmax
+
+ARCHITECTURES = "baseline", "bicrnn", "cbam", "cnn14", "encoder", "fbcrnn", "tag_conditioned", OWN
 
 
 class Network(nn.Module):
@@ -32,6 +35,22 @@ class Network(nn.Module):
         raise NotImplementedError
 
 
+class FrameNetwork(Network):
+    """Its `forward(features, frames, embeddings)` gives each frame's logits. Tags are pooled from them."""
+
+    def predict(
+        self,
+        features: Tensor,
+        frames: Tensor,
+        tags: Tensor | None,
+        score_types: Collection[str],
+        embeddings: Tensor | None = None,
+    ) -> dict[str, Tensor]:
+        scores = self(features, frames, embeddings).sigmoid()
+        unpadded = valid((frames + self.stride - 1) // self.stride, scores.shape[1])
+        return {"tags": linear_softmax(scores * unpadded[..., None])[:, None], "frames": scores}
+
+
 class EmbeddingShape(Section):
     width: int
     span: float
@@ -50,13 +69,9 @@ class NetworkSpec(Section):
     clip_frames: int | None = None
     embeddings: EmbeddingShape | None = None
 
-    def build(self) -> Network:
-        known = {module.name for module in pkgutil.iter_modules(sedlib.models.__path__)}
-        module = (
-            importlib.import_module(f"sedlib.models.{self.architecture}")
-            if self.architecture in known
-            else None
-        )
-        if module is None or not hasattr(module, "build"):
+    def build(self, own_class: type[nn.Module] | None = None) -> Network:
+        """An own network needs its class. A description alone can choose only among sedlib's modules."""
+        if self.architecture not in ARCHITECTURES:
             raise ValueError(f"unknown architecture {self.architecture!r}")
-        return module.build(self)
+        module = importlib.import_module(f"sedlib.models.{self.architecture}")
+        return module.build(self, own_class) if self.architecture == OWN else module.build(self)

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import safetensors
 import safetensors.torch
 from pydantic import BaseModel, Field, ValidationError
-from torch import Tensor
+from torch import Tensor, nn
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.section import Section
@@ -52,15 +52,27 @@ class MemberMetadata(Section):
     """Whether it has the weights that it started from, as no checkpoint did better."""
 
 
+class TrainedMember(NamedTuple):
+    """One trained network: what a member's file holds, and the class of an own network."""
+
+    metadata: MemberMetadata
+    weights: dict[str, Tensor]
+    own_class: type[nn.Module] | None = None
+
+    @property
+    def history(self) -> tuple[ValidationRecord, ...]:
+        return self.metadata.history
+
+
 def save_weights(path: Path, kind: str, description: BaseModel, tensors: Mapping[str, Tensor]) -> None:
     metadata = {
         "format": f"sedlib {kind}",
         "version": str(FORMAT_VERSION),
         "about": description.model_dump_json(),
     }
-    content = safetensors.torch.save(
-        {name: value.cpu().contiguous() for name, value in tensors.items()}, metadata
-    )
+    # Copies, as safetensors refuses layers that share their weights.
+    copies = {name: value.to("cpu", copy=True).contiguous() for name, value in tensors.items()}
+    content = safetensors.torch.save(copies, metadata)
     with atomic(path) as partial:
         partial.write_bytes(content)
 

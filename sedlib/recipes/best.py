@@ -1,14 +1,16 @@
 """Our own recipe: rounds of self-training on soft labels, and their distillation into one network."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from sedlib.config.best import CompactSettings, SpectralRecipe
-from sedlib.config.method import Method
+from sedlib.config.method import OWN, Method
 from sedlib.config.settings import Config
 from sedlib.recipes import layout
 from sedlib.recipes.common import embedding_seconds, encoder_notes, loop_recipe, numbered
 from sedlib.recipes.parts import Parts, Stage, System, with_systems
 from sedlib.recipes.sets import Sets
+from sedlib.util.errors import InputError
 
 NO_TEACHER = "All training labels are strong, so it learns from them and from no teacher."
 
@@ -35,7 +37,8 @@ def compact(config: Config, sets: Sets, rounds: list[Stage]) -> Parts:
     """One network that learns from the last round, and starts from its first member if they are alike."""
     teacher = rounds[-1]
     student = stage(config, sets, "compact", "compact", 1, teacher)
-    if config.compact.network == config.best.network and "best" not in config.encoder.feeds:
+    networks = [one.own_network or one.network for one in (config.best, config.compact)]
+    if networks[0] == networks[1] and "best" not in config.encoder.feeds:
         student = replace(student, pretrained=teacher.files[:1])
     result = system(config, sets, "compact", student)
     if student.soft_labels or student.pretrained:
@@ -69,8 +72,8 @@ def stage(
         if teacher or not share.pseudo
     }
     method = Method(
-        architecture="bicrnn",
-        sizes=settings.network.model_dump(),
+        architecture=OWN if settings.own_network else "bicrnn",
+        sizes={} if settings.own_network else settings.network.model_dump(),
         objective="soft_frames",
         options={
             "edge_weight": settings.edge_weight,
@@ -79,6 +82,9 @@ def stage(
         recipe=loop_recipe(settings, SpectralRecipe),
         shares=shares,
         embedding_seconds=embedding_seconds(config, key),
+        own_network=settings.own_network,
+        own_loss=settings.own_loss,
+        code=code_file(config, key),
     )
     return Stage(
         name=name,
@@ -88,3 +94,13 @@ def stage(
         selects_on=sets.validation.name,
         teacher=teacher.system if teacher else None,
     )
+
+
+def code_file(config: Config, key: str) -> Path | None:
+    """The user's code, if the settings under `key` choose any of it."""
+    settings: CompactSettings = getattr(config, key)
+    if not (choice := settings.own_network or settings.own_loss):
+        return None
+    if not config.code:
+        raise InputError(f"{key} names {choice.name}, but not its file; add `code: FILE.py` to config.yaml")
+    return config.code

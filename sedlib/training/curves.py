@@ -15,11 +15,11 @@ class Curves:
     def __init__(self, folder: Path, history: Iterable[ValidationRecord]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         self.writer = SummaryWriter(str(folder))
-        for checkpoint in history:
-            self.add(checkpoint)
+        for record in history:
+            self.add(record)
 
-    def add(self, checkpoint: ValidationRecord) -> None:
-        self.writer.add_scalar("loss", checkpoint.loss, checkpoint.step)
-        self.writer.add_scalar("validation F1", checkpoint.validation, checkpoint.step)
-        self.writer.add_scalar("learning rate", checkpoint.rate, checkpoint.step)
+    def add(self, record: ValidationRecord) -> None:
+        self.writer.add_scalar("loss", record.loss, record.step)
+        self.writer.add_scalar("validation F1", record.validation, record.step)
+        self.writer.add_scalar("learning rate", record.rate, record.step)
         self.writer.flush()

@@ -12,12 +12,20 @@ import torch
 from torch import Tensor, nn
 
 from sedlib.config.section import Section
-from sedlib.models.weights import DataSpec, MemberMetadata, ValidationRecord, load_weights, save_weights
+from sedlib.models.weights import (
+    DataSpec,
+    MemberMetadata,
+    TrainedMember,
+    ValidationRecord,
+    load_weights,
+    save_weights,
+)
 from sedlib.training.augment import Augmenter
 from sedlib.training.curves import Curves
 from sedlib.training.fast_path import FastPath
 from sedlib.training.graphs import Draw
 from sedlib.training.objectives import build_objective
+from sedlib.training.objectives.own_loss import OwnLoss
 from sedlib.training.optimiser import Optimiser, learning_rate
 from sedlib.training.rehearsal import Rehearsal
 from sedlib.training.spectral import SpectralAugmenter
@@ -63,9 +71,10 @@ class Member(nn.Module):
         self.curves: Curves | None = None
         self.device = device = augmenter.front_end.bank.device
         torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
-        network = task.network_spec.build()
+        network = task.network_spec.build(task.own_class)
         continues = not network.load_state_dict(pretrained, strict=False).missing_keys
-        self.objective = build_objective(task.objective, network, task.options).to(device)
+        own = {"own_loss": OwnLoss(task.own_loss)} if task.own_loss else {}
+        self.objective = build_objective(task.objective, network, task.options | own).to(device)
         self.best = copy.deepcopy(self.objective.network).to(device).eval().requires_grad_(False)
         self.to_beat = validation(self.best, self.objective.score_type) if continues else 0.0
         self.optimiser = Optimiser.of(self.objective, task.recipe)
@@ -79,7 +88,7 @@ class Member(nn.Module):
 
     @property
     def kept_start(self) -> bool:
-        return all(checkpoint.validation < self.to_beat for checkpoint in self.history)
+        return all(record.validation < self.to_beat for record in self.history)
 
     def random(self, step: int) -> np.random.Generator:
         return np.random.default_rng([self.task.seed, zlib.crc32(self.task.name.encode()), step])
@@ -121,10 +130,11 @@ class Member(nn.Module):
 
     def summed_loss(self) -> float:
         if not math.isfinite(loss := self.loss.item()):
+            hint = " Or the fault lies in your own network or loss." if self.task.has_own_code else ""
             raise Diverged(
                 f"{self.task.name}: the loss became {loss} by step {self.step}. "
                 f"Lower learning_rate (now {self.task.recipe.learning_rate:g}) and run again; "
-                "finished work is kept."
+                f"finished work is kept.{hint}"
             )
         return loss
 
@@ -141,11 +151,13 @@ class Member(nn.Module):
         self.load_state_dict(state)
         self.step, self.seconds, self.history = position.step, position.seconds, list(position.history)
 
-    def save_best(self, path: Path, data_spec: DataSpec) -> None:
+    def result(self, data_spec: DataSpec) -> TrainedMember:
+        """With the weights that did best on validation."""
         metadata = MemberMetadata(
             data_spec=data_spec,
             network_spec=self.task.network_spec,
             history=tuple(self.history),
             kept_start=self.kept_start,
         )
-        save_weights(path, "member", metadata, self.best.state_dict())
+        weights = {name: value.cpu() for name, value in self.best.state_dict().items()}
+        return TrainedMember(metadata, weights, self.task.own_class)

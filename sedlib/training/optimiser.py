@@ -9,6 +9,7 @@ from torch.optim.adam import adam
 
 from sedlib.config.training import Loop
 from sedlib.models.layers import OutputLayer
+from sedlib.models.own import OwnNetwork
 from sedlib.util.hardware import reduced_precision
 
 MOMENTUM = 0.95
@@ -64,7 +65,8 @@ class Optimiser(nn.Module):
         return self.state("momentum", self.matrices) + self.state("mean", self.others)
 
     def minimise(self, loss: Tensor) -> None:
-        gradients = [one.contiguous() for one in torch.autograd.grad(loss, self.matrices + self.others)]
+        found = torch.autograd.grad(loss, self.matrices + self.others, materialize_grads=True)
+        gradients = [gradient.contiguous() for gradient in found]
         self.muon_step(gradients[: len(self.matrices)])
         self.adam_step(gradients[len(self.matrices) :])
 
@@ -104,6 +106,7 @@ class Optimiser(nn.Module):
 def hidden_matrices(model: nn.Module, weights: Sequence[Tensor]) -> set[Tensor]:
     """What Muon takes: weights of two or more dimensions, but not the first layer's nor an output's."""
     outputs = {layer.weight for layer in model.modules() if isinstance(layer, OutputLayer)}
+    outputs |= {one for own in model.modules() if isinstance(own, OwnNetwork) for one in own.matrices[-1:]}
     return {weight for weight in weights[1:] if weight.dim() > 1} - outputs
 
 

@@ -1,6 +1,7 @@
 """The training loop: a pack of members side by side on one device."""
 
 import signal
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor
 
 from sedlib.data.windows import window_length
-from sedlib.models.weights import DataSpec
+from sedlib.models.weights import DataSpec, TrainedMember, save_weights
 from sedlib.training.augment import Augmenter
 from sedlib.training.clips import KINDS, Pool, Rows, TargetEncoder, TrainingSet
 from sedlib.training.curves import Curves
@@ -31,15 +32,15 @@ RESIDENT_SHARE = 0.3  # of a GPU's free memory, for each kind of store
 
 @dataclass(frozen=True)
 class MemberJob:
-    """A member's place in a pack, and where its files go."""
+    """A member of a pack, and where its files go if it has any."""
 
     task: Task
-    weights: Path
-    curves: Path
+    weights: Path | None = None
+    curves: Path | None = None
 
     @property
-    def checkpoint(self) -> Path:
-        return self.weights.with_suffix(".checkpoint")
+    def checkpoint(self) -> Path | None:
+        return self.weights.with_suffix(".checkpoint") if self.weights else None
 
 
 def build_members(
@@ -98,20 +99,20 @@ def train_pack(
     held_out: HeldOut,
     device: torch.device,
     pretrained: Sequence[Mapping[str, Tensor]] = (),
-) -> None:
-    """Train, from their checkpoints if they have any, and write each member's best weights."""
+) -> list[TrainedMember]:
+    """Train, from their checkpoints if they have any. Each member's file is written as soon as it ends."""
     members = build_members([job.task for job in jobs], data_spec, sets, held_out, device, pretrained)
     active = dict(zip(members, jobs, strict=True))
     for member, job in active.items():
-        if job.checkpoint.exists():
+        if job.checkpoint and job.checkpoint.exists():
             member.resume(job.checkpoint)
-        member.curves = Curves(job.curves, member.history)
+        member.curves = Curves(job.curves, member.history) if job.curves else None
         say(f"{job.task.name}: training from step {member.step:,} to {job.task.recipe.steps:,}")
     title = ", ".join(job.task.name for job in jobs)
     progress = Progress(f"{title}: step", jobs[0].task.recipe.steps, min(member.step for member in members))
     wait, saved = torch.get_device_module(device).synchronize, time.monotonic()
     wait()
-    with stop_requests() as stops:
+    with stop_requests(any(job.checkpoint for job in jobs)) as stops:
         while active:
             for member in list(active):
                 member.advance()
@@ -121,19 +122,23 @@ def train_pack(
             if stops or time.monotonic() - saved > CHECKPOINT_SECONDS:
                 wait()
                 for member, job in active.items():
-                    member.save_checkpoint(job.checkpoint)
+                    if job.checkpoint:
+                        member.save_checkpoint(job.checkpoint)
                 saved = time.monotonic()
                 if stops and active:
                     say(f"{title}: stopped; the next run resumes from here")
                     raise SystemExit(128 + stops[0])
             progress.update(min(member.step for member in members))
+    return [member.result(data_spec) for member in members]
 
 
 def finish(member: Member, job: MemberJob, data_spec: DataSpec) -> None:
-    member.save_best(job.weights, data_spec)
+    if job.weights and job.checkpoint:
+        trained = member.result(data_spec)
+        save_weights(job.weights, "member", trained.metadata, trained.weights)
+        job.checkpoint.unlink(missing_ok=True)
     member.fast_path.start_afresh()  # frees its graphs
-    job.checkpoint.unlink(missing_ok=True)
-    best = max(reversed(member.history), key=lambda checkpoint: checkpoint.validation)
+    best = max(reversed(member.history), key=lambda record: record.validation)
     say(
         f"{job.task.name}: best validation F1 of {member.objective.score_type} {best.validation:.3f} "
         f"at step {best.step:,}; took {member.elapsed():.0f} s"
@@ -143,13 +148,12 @@ def finish(member: Member, job: MemberJob, data_spec: DataSpec) -> None:
 
 
 @contextmanager
-def stop_requests() -> Iterator[list[int]]:
-    """Collect SIGTERM and SIGINT, so that the loop can save before it ends."""
+def stop_requests(wanted: bool) -> Iterator[list[int]]:
+    """Collect SIGTERM and SIGINT, so that the loop can save before it ends. Only the main thread can."""
     received: list[int] = []
-    before = {
-        number: signal.signal(number, lambda got, _: received.append(got))
-        for number in (signal.SIGTERM, signal.SIGINT)
-    }
+    can_listen = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGTERM, signal.SIGINT) if wanted and can_listen else ()
+    before = {number: signal.signal(number, lambda got, _: received.append(got)) for number in numbers}
     try:
         yield received
     finally:

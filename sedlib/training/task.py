@@ -1,5 +1,10 @@
 """What one member is to learn, worked out from its stage's method and the data."""
 
+from collections.abc import Callable
+
+from pydantic import Field
+from torch import nn
+
 from sedlib.config.best import SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.config.section import Section
@@ -18,11 +23,21 @@ class Task(Section):
     objective: str
     options: dict = {}
     recipe: Recipe | SpectralRecipe
+    own_class: type[nn.Module] | None = Field(default=None, exclude=True)
+    own_loss: Callable | None = Field(default=None, exclude=True)
+
+    @property
+    def has_own_code(self) -> bool:
+        return bool(self.own_class or self.own_loss)
+
+    @property
+    def member(self) -> str:
+        return self.name.rpartition("/")[2]
 
     @property
     def number(self) -> int:
         """The member's place in its stage."""
-        return 0 if self.network_spec.variant else int(self.name.rpartition("/")[2])
+        return 0 if self.network_spec.variant else int(self.member)
 
 
 def task_of(
@@ -33,6 +48,8 @@ def task_of(
     data_spec: DataSpec,
     embedding_width: int = 0,
     windows: int = 0,
+    own_class: type[nn.Module] | None = None,
+    own_loss: Callable | None = None,
 ) -> Task:
     front_end = data_spec.front_end()
     recipe = method.recipe.model_copy(update={"steps": method.recipe.steps_for(windows)})
@@ -54,4 +71,6 @@ def task_of(
         objective=method.objective,
         options=method.options,
         recipe=recipe,
+        own_class=own_class,
+        own_loss=own_loss,
     )

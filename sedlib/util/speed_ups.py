@@ -67,7 +67,7 @@ def switched_off() -> frozenset[SpeedUp]:
     return _parse(os.environ.get(VARIABLE, ""))
 
 
-def one_line(failure: Exception) -> str:
+def one_line(failure: BaseException) -> str:
     return f"{type(failure).__name__}: {str(failure).strip()}".splitlines()[0].rstrip(":. ")[:300]
 
 

@@ -10,6 +10,7 @@ from sedlib.models.network import Network
 from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT
 from sedlib.training.objectives import Objective, frame_mean
+from sedlib.training.objectives.own_loss import OwnLoss
 
 CLIP_WEIGHT = 0.5
 
@@ -17,16 +18,28 @@ CLIP_WEIGHT = 0.5
 class SoftFrames(Objective):
     """Without a teacher, weak labels count through a loss on each clip's pooled scores."""
 
-    def __init__(self, network: Network, edge_weight: float = 0, score_type: str = "frames") -> None:
+    def __init__(
+        self,
+        network: Network,
+        edge_weight: float = 0,
+        score_type: str = "frames",
+        own_loss: OwnLoss | None = None,
+    ) -> None:
         super().__init__(network)
-        self.edge_weight, self.score_type = edge_weight, score_type
+        self.edge_weight, self.score_type, self.own_loss = edge_weight, score_type, own_loss
 
     def forward(self, batch: Batch) -> Tensor:
         logits, stride = self.network(batch.features, batch.frames, batch.embeddings), self.network.stride
         frames = -(-batch.frames // stride)
         least, most = (whole_strides(one, stride).unflatten(1, (-1, stride)).mean(2) for one in bounds(batch))
-        losses = least * F.softplus(-logits) + (1 - most) * F.softplus(logits)
-        loss = frame_mean(losses * (1 + self.edge_weight * edges(least, frames)), frames)
+        stress = 1 + self.edge_weight * edges(least, frames)
+        if self.own_loss:
+            known = 1 - (most - least)
+            targets = (least / known.clamp(min=1e-6)).clamp(max=1)
+            loss = self.own_loss(logits, targets, known * stress, frames)
+        else:
+            losses = least * F.softplus(-logits) + (1 - most) * F.softplus(logits)
+            loss = frame_mean(losses * stress, frames)
         if batch.soft_labels is not None:
             return loss
         clip = linear_softmax(logits.sigmoid() * valid(frames, logits.shape[1])[..., None])
