@@ -10,6 +10,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,9 +20,10 @@ from torch import Tensor
 
 from sedlib.config.section import Section
 from sedlib.config.settings import Config
-from sedlib.data.windows import Stitcher, Window, cut
+from sedlib.data.windows import ScoredWindow, Window, cut
 from sedlib.decoding.choices import Choice, Median, Tuning
-from sedlib.inference.chunks import find_events, process_chunks
+from sedlib.decoding.chunks import process_chunks
+from sedlib.decoding.events import find_events
 from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.scoring import score_recordings
 from sedlib.models.fbcrnn import Fbcrnn
@@ -100,7 +102,8 @@ def detect(ensemble: Ensemble, audio: list[np.ndarray]) -> Tensor:
         tag_f1={},
         choices={"collar_f1": dict.fromkeys(CLASSES, choice)},
     )
-    raw = list(next(score_recordings(ensemble, [cut(audio, PAPER.audio)], ["frames", "tags"])))
+    scorer = partial(ensemble.score_audio, score_types=["frames", "tags"])
+    raw = list(ensemble.stitch(next(score_recordings([cut(audio, PAPER.audio)], scorer))))
     find_events(process_chunks(raw, CLASSES, tuning, ensemble.frame_seconds), tuning.thresholds("collar_f1"))
     return torch.from_numpy(np.hstack([part.values[0] for part in raw]))
 
@@ -119,11 +122,10 @@ def whole(ensemble: Ensemble, audio: list[np.ndarray]) -> tuple[float, float]:
         return torch.cat(scores).mean(0).T.cpu().numpy()
 
     def theirs() -> Tensor:
-        stitcher = Stitcher(ensemble.frame)
-        parts = [
-            stitcher.add(window.start, len(window.samples), one(window)) for window in cut(audio, PAPER.audio)
-        ]
-        return torch.from_numpy(np.hstack([*parts, stitcher.take()]))
+        scored = (
+            ScoredWindow(window.start, len(window.samples), one(window)) for window in cut(audio, PAPER.audio)
+        )
+        return torch.from_numpy(np.hstack([part.values for part in ensemble.stitch(scored)]))
 
     return compare("the paper's ensemble", lambda: detect(ensemble, audio), theirs)
 

@@ -76,8 +76,6 @@ rule detector:
 rule export_onnx:
     input:
         detector=rules.detector.output.detector,
-        raw=lambda w: system_of(w).raw_scores(system_of(w).tunes_on),
-        labels=lambda w: layout.true_labels(system_of(w).tunes_on),
     output:
         onnx=layout.of_system("{system}", "detector.onnx"),
     log:
@@ -90,8 +88,6 @@ rule export_onnx:
         spec=lambda w: spec(
             "export_onnx",
             [*PLAN.network_modules(system_of(w)), "sedlib.models.kernels.onnx_gru"],
-            grid=system_of(w).searched,
-            kind=PLAN.sets[system_of(w).tunes_on].kind,
         ),
         files=files,
     message:

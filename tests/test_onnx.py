@@ -73,7 +73,8 @@ def exported(tmp_path_factory):
     @cache
     def export(name):
         ensemble, path = random_ensemble(**FEATURES[name]), tmp_path_factory.mktemp(name) / "detector.onnx"
-        save_onnx(path, Detector(ensemble, tuning(Sebb(seconds=0.32))), MEDIANS)
+        boxes = tuning(Sebb(seconds=0.32)).model_copy(update={"median_choices": MEDIANS.of("collar_f1")})
+        save_onnx(path, Detector(ensemble, boxes))
         return ensemble, onnxruntime.InferenceSession(path), path
 
     return export
@@ -165,5 +166,5 @@ def test_the_recipe_in_the_docs_finds_our_events(exported, tmp_path, seconds):
 def test_a_detector_with_taggers_is_refused(tmp_path):
     detector = tone_detector()
     with pytest.raises(InputError, match="taggers"):
-        save_onnx(tmp_path / "detector.onnx", detector, detector.tuning)
+        save_onnx(tmp_path / "detector.onnx", detector)
     assert not list(tmp_path.iterdir())

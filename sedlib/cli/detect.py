@@ -1,5 +1,9 @@
 """`sedlib detect` and `sedlib rethreshold`: events from recordings, or from their stored scores."""
 
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,7 +41,12 @@ FalseAlarms = Annotated[
 ChannelName = Annotated[
     str | None, Option(metavar="N|mean", help="Counted from 1. Default: as the detector was trained.")
 ]
+Medians = Annotated[
+    bool, Option("--medians", help="Decode by median filters alone, which reports live events sooner.")
+]
 
+STANDARD_INPUT = Path("-")
+INTERRUPTED = 130  # the exit status after Ctrl-C
 AS_PLAYED = (
     "slowed, or stored without its pauses; this output has the times that Raven and Audacity show for the "
     "file, and --format dcase has the real ones"
@@ -46,7 +55,9 @@ AS_PLAYED = (
 
 def detect(
     model: Model,
-    audio: Audio,
+    audio: Annotated[
+        list[Path], Argument(metavar="AUDIO...", help="Recordings and folders of them, or - for live audio.")
+    ],
     output: Target = None,
     format: Format = "dcase",
     scores: Annotated[
@@ -55,15 +66,27 @@ def detect(
     threshold: Thresholds = None,
     false_alarms_per_hour: FalseAlarms = None,
     channel: ChannelName = None,
+    rate: Annotated[
+        int | None,
+        Option(metavar="HZ", min=1, help="With -: the rate of the 16-bit mono PCM on standard input."),
+    ] = None,
+    medians: Medians = False,
 ) -> None:
-    """Find events in recordings. Run it again to resume."""
+    """Find events in recordings, or live on standard input. Run it again to resume."""
     from sedlib.inference.recordings import find_recordings
 
+    if STANDARD_INPUT in audio:
+        rate = _require_live_usage(audio, rate, output, scores, format)
+        detector = load_detector(model, medians)
+        thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
+        _detect_live(detector, rate, parse_channel(channel), thresholds, format)
+        return
+    if rate is not None:
+        raise InputError("--rate is for standard input (-); a file states its own sample rate")
     recordings = find_recordings(audio)
     if scores and output and Path(output).resolve().is_relative_to(scores.resolve()):
         raise InputError(f"{output}: lies in {scores}, which may hold nothing but scores")
 
-    from sedlib.inference.detector import Detector
     from sedlib.outputs.batch import detect_all
     from sedlib.outputs.destination import Destination
     from sedlib.outputs.journal import Journal
@@ -71,7 +94,7 @@ def detect(
     from sedlib.util.memory import tune_memory
 
     tune_memory()
-    detector = Detector.load(model)
+    detector = load_detector(model, medians)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     destination = Destination(output, format, recordings, detector.band)
     folder = ScoreFolder(scores, detector.classes) if scores else None
@@ -83,6 +106,41 @@ def detect(
     )
 
 
+def _require_live_usage(
+    audio: list[Path], rate: int | None, output: str | None, scores: Path | None, format: str
+) -> int:
+    if len(audio) > 1:
+        raise InputError("give either standard input (-) or recordings, not both")
+    if rate is None:
+        raise InputError("standard input (-) needs --rate HZ, the sample rate of its 16-bit mono PCM")
+    if output is not None or scores:
+        raise InputError("standard input (-) takes neither -o nor --scores; keep the events with > FILE")
+    if format == "raven":
+        raise InputError("standard input (-) gives dcase or audacity; `sedlib convert` makes a Raven table")
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError("standard input (-) has no audio; pipe 16-bit mono PCM into this command")
+    return rate
+
+
+def _detect_live(
+    detector: "Detector", rate: int, channel: "Channel", thresholds: dict[str, float], format: str
+) -> None:
+    from sedlib.outputs.live import interrupt_ends_input, print_events, read_pcm
+
+    with _plain_warnings():
+        events = detector.stream(read_pcm(), rate, channel=channel, threshold=thresholds)
+    with interrupt_ends_input() as interrupted, suppress(BrokenPipeError):  # the reader has seen enough
+        advice = " --medians shortens that." if detector.tuning.csebb_classes else ""
+        say(f"Listening. An event is printed up to about {detector.delay:.1f} s after its end.{advice}")
+        try:
+            print_events(events, format)
+        except InputError:
+            if not interrupted.is_set():  # before any audio
+                raise
+    if interrupted.is_set():
+        raise Exit(INTERRUPTED)
+
+
 def rethreshold(
     model: Model,
     scores: Annotated[Path, Argument(metavar="SCORES", help="The folder that `detect --scores` wrote.")],
@@ -90,20 +148,26 @@ def rethreshold(
     format: Format = "dcase",
     threshold: Thresholds = None,
     false_alarms_per_hour: FalseAlarms = None,
+    medians: Medians = False,
 ) -> None:
     """Find events in stored scores, with other thresholds and without the audio."""
-    from sedlib.inference.detector import Detector
     from sedlib.outputs.batch import Batch
     from sedlib.outputs.destination import Destination
     from sedlib.outputs.score_folder import ScoreFolder
     from sedlib.util.progress import track
 
-    detector = Detector.load(model, "cpu")
+    detector = load_detector(model, medians, "cpu")
     batch = Batch(parse_thresholds(detector, threshold, false_alarms_per_hour))
     folder = ScoreFolder(scores, detector.classes)
     tables = folder.tables()
     destination = Destination(output, format, tables, detector.band)
     batch.sources = folder.sources(tables)
+    for name, source in batch.sources.items():
+        if source.csebb not in (None, bool(detector.tuning.csebb_classes)):
+            raise InputError(
+                f"{tables[name]}: was filtered {'with' if source.csebb else 'without'} cSEBB, so these "
+                "thresholds do not fit it; give the detector and the --medians that `detect` was given"
+            )
     if format != "dcase" and len(batch.sources) < len(tables):
         say(
             f"warning: {scores}: the journal beside it does not know all of its recordings, so their paths, "
@@ -133,6 +197,23 @@ def _finish(batch: "Batch", output: "Destination") -> None:
         raise Exit(1)
 
 
+def load_detector(model: Path, medians: bool, device: str | None = None) -> "Detector":
+    from sedlib.inference.detector import Detector
+
+    detector = Detector.load(model, device)
+    with _plain_warnings():
+        return detector.with_medians() if medians else detector
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Print the library's warnings as the command's own."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    for one in caught:
+        say(f"warning: {one.message}")
+
+
 def parse_channel(text: str | None) -> "Channel":
     if text is None or text == "mean":
         return "mean" if text else None
@@ -146,8 +227,7 @@ def parse_thresholds(
 ) -> dict[str, float]:
     """A class's own value wins over one for all classes, in whichever order they come."""
     from sedlib.decoding.false_alarms import finest_budget
-    from sedlib.inference.thresholds import choose_thresholds
-    from sedlib.util.progress import say
+    from sedlib.decoding.thresholds import choose_thresholds
 
     given: dict[str, float] = {}
     for word in sorted(words or (), key=lambda word: "=" in word):

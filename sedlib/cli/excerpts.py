@@ -10,8 +10,10 @@ from sedlib.cli.detect import (
     Audio,
     ChannelName,
     FalseAlarms,
+    Medians,
     Model,
     Thresholds,
+    load_detector,
     parse_channel,
     parse_thresholds,
 )
@@ -28,15 +30,15 @@ def plot(
     threshold: Thresholds = None,
     false_alarms_per_hour: FalseAlarms = None,
     channel: ChannelName = None,
+    medians: Medians = False,
 ) -> None:
     """Draw a recording's spectrogram, scores and events."""
     from sedlib.data.corpus.summary import printable
-    from sedlib.inference.detector import Detector
     from sedlib.inference.sources import Source
     from sedlib.outputs.plot import plot_recording, require_picture, save_plot
 
     require_picture(output)
-    detector = Detector.load(model)
+    detector = load_detector(model, medians)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     figure = plot_recording(detector, recording, thresholds, parse_channel(channel), start, end)
     save_plot(figure, output)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import h5py
@@ -72,6 +73,14 @@ class Scores:
         frames = np.arange(starts[-1]) + np.repeat(self.starts[clips] - starts[:-1], lengths)
         values = self.values.take(frames, axis=1)
         return Scores(self.classes, tuple(names), starts, self.onsets[frames], self.offsets[frames], values)
+
+    def clips(self) -> Iterator["Scores"]:
+        """Each clip by itself."""
+        for name, (start, stop) in zip(self.names, pairwise(self.starts.tolist()), strict=True):
+            times = self.onsets[start:stop], self.offsets[start:stop]
+            yield Scores(
+                self.classes, (name,), np.array([0, stop - start]), *times, self.values[:, start:stop]
+            )
 
     def runs_above(self, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The class, clip, first and last frame of each run strictly above its class's threshold."""

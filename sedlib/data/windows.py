@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,49 +38,66 @@ def window_length(settings: AudioSettings) -> int:
     return round(settings.clip_seconds * settings.sample_rate)
 
 
+def window_grid(settings: AudioSettings) -> int:
+    return max(1, window_length(settings) // GRID)
+
+
+def window_step(settings: AudioSettings) -> int:
+    """Samples from the start of one window to that of the next."""
+    return min(window_length(settings), window_grid(settings) * round(GRID * (1 - settings.overlap)))
+
+
 def cut(blocks: Iterable[np.ndarray], settings: AudioSettings) -> Iterator[Window]:
     """Overlapping windows over a stream of audio. The last one is moved back to end with the recording."""
-    length = window_length(settings)
-    grid = max(1, length // GRID)
-    stride = min(length, grid * round(GRID * (1 - settings.overlap)))
-    held, first = np.empty(0, np.float32), 0  # the audio from sample `first` on
+    length, grid, step = window_length(settings), window_grid(settings), window_step(settings)
+    held, first, end = [np.empty(0, np.float32)], 0, 0  # the audio from sample `first` to `end`
     start = covered = 0
     for block in blocks:
-        held = np.concatenate([held, block])
-        while start + length <= first + len(held):
-            held, first = held[start - first :], start
-            yield Window.normalised(start, held[:length])
-            covered, start = start + length, start + stride
-    end = first + len(held)
+        held.append(block)
+        end += len(block)
+        while start + length <= end:
+            audio = np.concatenate(held) if len(held) > 1 else held[0]
+            held, first = [audio[start - first :]], start
+            yield Window.normalised(start, held[0][:length])
+            covered, start = start + length, start + step
     if end > covered:
         start = min(start, max(0, -((length - end) // grid) * grid))
-        yield Window.normalised(start, held[start - first :])
+        yield Window.normalised(start, np.concatenate(held)[start - first :])
 
 
-class Stitcher:
-    """Averages the frame scores of a recording's windows, trusting each window's middle most."""
+class ScoredWindow(NamedTuple):
+    start: int  # in samples
+    length: int
+    values: np.ndarray  # (..., frames)
 
-    def __init__(self, frame: int) -> None:
-        self.frame = frame  # in samples
-        self.first = 0  # the earliest frame that a later window may still change
-        self.total: np.ndarray = np.zeros(0)
-        self.weight: np.ndarray = np.zeros(0)
 
-    def add(self, start: int, length: int, scores: np.ndarray) -> np.ndarray:
-        """Take the next window's (..., frames) scores, and return the frames that are now final."""
-        first, end = start // self.frame, -(-(start + length) // self.frame)
-        final = self.take(first - self.first) if self.total.size else scores[..., :0]
-        nearest = np.rint(np.arange(first, end) - start / self.frame).astype(int)
-        weight = np.hanning(end - first + 2)[1:-1]
-        total = scores[..., nearest.clip(0, -(-length // self.frame) - 1)] * weight
-        total[..., : len(self.weight)] += self.total
-        weight[: len(self.weight)] += self.weight
-        self.first, self.total, self.weight = first, total, weight
-        return final
+@dataclass(frozen=True)
+class Frames:
+    """The next values of a recording."""
 
-    def take(self, frames: int | None = None) -> np.ndarray:
-        """Hand over the next `frames` frames, or all that are left at the end of the recording."""
-        frames = len(self.weight) if frames is None else frames
-        final = (self.total[..., :frames] / self.weight[:frames]).astype(np.float32)
-        self.total, self.weight = self.total[..., frames:], self.weight[frames:]
-        return final
+    first: int
+    values: np.ndarray  # (..., frames)
+    end: float | None = None  # in seconds, with the recording's last frames
+
+
+def stitch(windows: Iterable[ScoredWindow], frame: int, rate: int) -> Iterator[Frames]:
+    """Average a recording's windows on frames of `frame` samples, trusting each window's middle most.
+
+    Each window settles the frames before its start, as no later one starts earlier.
+    """
+    held = 0  # the first frame of the weighted sums
+    total: np.ndarray = np.zeros(0)
+    weight: np.ndarray = np.zeros(0)
+    for start, length, values in windows:
+        first, stop = start // frame, -(-(start + length) // frame)
+        nearest = np.rint(np.arange(first, stop) - start / frame).astype(int)
+        new_weight = np.hanning(stop - first + 2)[1:-1]
+        new_total = values[..., nearest.clip(0, -(-length // frame) - 1)] * new_weight
+        if len(weight):
+            settled = first - held
+            yield Frames(held, (total[..., :settled] / weight[:settled]).astype(np.float32))
+            shared = len(weight) - settled
+            new_total[..., :shared] += total[..., settled:]
+            new_weight[:shared] += weight[settled:]
+        held, total, weight = first, new_total, new_weight
+    yield Frames(held, (total / weight).astype(np.float32), (start + length) / rate)

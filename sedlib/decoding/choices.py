@@ -14,6 +14,9 @@ from sedlib.metrics.curves import DEFAULT_THRESHOLD
 from sedlib.util.errors import InputError
 from sedlib.util.files import write_json
 
+DETECTION = "collar_f1"
+"""The criterion whose decoding a detector uses."""
+
 Mask = Literal["none", "hard", "soft"]
 """Scores are multiplied by nothing, by whether the class is tagged, or by its tag score."""
 
@@ -94,6 +97,8 @@ class Tuning(Section):
     tag_f1: dict[str, float | None]
     choices: dict[str, dict[str, Choice]]
     """By criterion, then class."""
+    median_choices: dict[str, Choice] = {}
+    """For each class that detection decodes by cSEBB, the best choice with a median filter."""
 
     def of(self, criterion: str) -> dict[str, Choice]:
         if criterion not in self.choices:
@@ -110,6 +115,23 @@ class Tuning(Section):
 
     def thresholds(self, criterion: str) -> dict[str, float]:
         return {label: choice.threshold for label, choice in self.of(criterion).items()}
+
+    @property
+    def csebb_classes(self) -> list[str]:
+        return [label for label, choice in self.of(DETECTION).items() if isinstance(choice.filter, Sebb)]
+
+    def with_medians(self) -> "Tuning":
+        """The tuning that detects by median filters alone.
+
+        Where none was tuned, a median as long as cSEBB's step filter takes its place, at the usual threshold.
+        """
+        choices = dict(self.of(DETECTION))
+        for label in self.csebb_classes:
+            boxes = choices[label]
+            median = Median(seconds=boxes.filter.seconds)
+            untuned = Choice(score_type=boxes.score_type, filter=median, mask=boxes.mask)
+            choices[label] = self.median_choices.get(label, untuned)
+        return self.model_copy(update={"choices": self.choices | {DETECTION: choices}, "median_choices": {}})
 
     def save(self, path: Path) -> None:
         write_json(path, self.model_dump())

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.records import Clip, Labels
 from sedlib.data.scores import Scores
-from sedlib.decoding.choices import Choice, Mask, Tuning
+from sedlib.decoding.choices import DETECTION, Choice, Mask, Tuning
+from sedlib.decoding.events import find_events
 from sedlib.decoding.transform import transform
 
 RawScores = Mapping[str, Scores]
@@ -29,8 +30,8 @@ def process(raw_scores: RawScores, tuning: Tuning, criterion: str) -> Scores:
 def process_class(
     raw_scores: RawScores, label: int, choice: Choice, tag_threshold: float, hop: float
 ) -> np.ndarray:
-    score_type = raw_scores[choice.score_type]
-    values = choice.filter(score_type.values[label], score_type.starts, hop)
+    scores = raw_scores[choice.score_type]
+    values = choice.filter(scores.values[label], scores.starts, hop)
     return transform(
         masked(values, choice.mask, raw_scores["tags"].values[label], tag_threshold), choice.knots
     )
@@ -45,21 +46,11 @@ def masked(values: np.ndarray, mask: Mask, tags: np.ndarray, tag_threshold: floa
 
 
 def threshold(scores: Scores, thresholds: Mapping[str, float]) -> Labels:
-    """The runs of frames strictly above their class's threshold, each with its mean score."""
-    scores.require_numbers()
-    events: list[list[Event]] = [[] for _ in scores.names]
-    runs = scores.runs_above(np.array([thresholds[name] for name in scores.classes]))
-    for label, clip, first, last in zip(*(column.tolist() for column in runs), strict=True):
-        score = float(scores.values[label, first : last + 1].mean(dtype=np.float64))
-        onset, offset = float(scores.onsets[first]), float(scores.offsets[last])
-        events[clip].append(Event(onset, offset, scores.classes[label], score))
-    return {
-        name: Clip(tuple(sorted(found, key=lambda event: event.onset)))
-        for name, found in zip(scores.names, events, strict=True)
-    }
+    """Each clip's events."""
+    return {clip.names[0]: Clip(find_events([clip], thresholds).events) for clip in scores.clips()}
 
 
-def detect_events(raw_scores: RawScores, tuning: Tuning, criterion: str = "collar_f1") -> Labels:
+def detect_events(raw_scores: RawScores, tuning: Tuning, criterion: str = DETECTION) -> Labels:
     return threshold(process(raw_scores, tuning, criterion), tuning.thresholds(criterion))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sedlib.decoding.choices import OperatingPoint, Tuning
+from sedlib.decoding.choices import DETECTION, OperatingPoint, Tuning
 from sedlib.metrics.curves import midway
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Timeline, Track
@@ -29,7 +29,7 @@ def operating_points(track: Track, truth: Timeline, label: int) -> tuple[Operati
 
 def finest_budget(tuning: Tuning) -> float:
     """The lowest rate above 0 that validation measured. Smaller budgets all give the same thresholds."""
-    points = (point for choice in tuning.of("collar_f1").values() for point in choice.operating_points)
+    points = (point for choice in tuning.of(DETECTION).values() for point in choice.operating_points)
     return min((point.false_alarms_per_hour for point in points if point.false_alarms_per_hour), default=0)
 
 
@@ -40,9 +40,12 @@ def thresholds_for_false_alarms(tuning: Tuning, per_hour: float) -> dict[str, fl
     """
     if not per_hour >= 0:
         raise InputError(f"false alarms per hour must be 0 or more, not {per_hour}")
-    tables = {label: choice.operating_points for label, choice in tuning.of("collar_f1").items()}
+    tables = {label: choice.operating_points for label, choice in tuning.of(DETECTION).items()}
     if not all(tables.values()):
-        raise InputError("false alarms were not measured: the validation labels have no times")
+        raise InputError(
+            "false alarms were not measured: the validation labels have no times, "
+            "or this decoding was not tuned on them"
+        )
     chosen = {label: table[0] for label, table in tables.items()}
     while True:
         left = per_hour - sum(point.false_alarms_per_hour for point in chosen.values())

@@ -12,7 +12,7 @@ from sedlib.config.tuning import Grid, PseudoLabelGrid
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.decoding.boundaries import NO_SPANS, outer_spans, tune_boundaries
-from sedlib.decoding.choices import Choice, Mask, Median, Sebb, Tuning
+from sedlib.decoding.choices import DETECTION, Choice, Mask, Median, Sebb, Tuning
 from sedlib.decoding.decode import RawScores, masked, process_class
 from sedlib.decoding.false_alarms import operating_points
 from sedlib.decoding.filters import even_frames, odd_frames
@@ -48,9 +48,9 @@ def tune(
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
     classes = raw_scores["tags"].classes
     timeline = true_timeline(truth, raw_scores["tags"].durations, classes)
-    raw_scores = {name: score_type.select(timeline.names) for name, score_type in raw_scores.items()}
-    for score_type in raw_scores.values():
-        score_type.require_numbers()
+    raw_scores = {name: scores.select(timeline.names) for name, scores in raw_scores.items()}
+    for scores in raw_scores.values():
+        scores.require_numbers()
     tag_scores = raw_scores["tags"].clip_maxima()
     if tag_thresholds is None:
         thresholds = best_tag_f1(tag_scores, timeline.tags, floor=0).thresholds
@@ -60,7 +60,15 @@ def tune(
     tag_counts = count_tags(tagged, timeline.tags).total()
 
     search = _Search(raw_scores, timeline, thresholds, grid, weak)
-    best = search.best([one for one in dict.fromkeys(criteria) if one != "boundaries"])
+    searched = [one for one in dict.fromkeys(criteria) if one != "boundaries"]
+    medians: dict[str, Choice] = {}
+    if weak:
+        best = {one: [search.from_tags(one, label) for label in range(len(classes))] for one in searched}
+    else:
+        trials = search.trials(searched)
+        best = {one: list(search.chosen(one, trials[one])) for one in searched}
+        if DETECTION in best:
+            medians = search.median_choices(trials[DETECTION], best[DETECTION])
     if "boundaries" in criteria:
         best["boundaries"] = [search.boundaries(label, row) for label, row in enumerate(tagged)]
     return Tuning(
@@ -71,6 +79,7 @@ def tune(
             for name, f1, n in zip(classes, tag_counts.f1, tag_counts.true, strict=True)
         },
         choices={one: dict(zip(classes, best[one], strict=True)) for one in criteria},
+        median_choices=medians,
     )
 
 
@@ -131,11 +140,9 @@ class _Search:
             return ("soft",) if criterion == "psds2" else ("none", "soft")
         return ("none",) if criterion == "psds2" and self.contexts else ("none", "hard")
 
-    def best(self, criteria: Sequence[str]) -> dict[str, list[Choice]]:
-        """For each criterion and class."""
+    def trials(self, criteria: Sequence[str]) -> dict[str, list[list[_Trial]]]:
+        """For each criterion and class, how each setting does."""
         labels = range(len(self.truth.classes))
-        if self.weak:
-            return {one: [self.from_tags(one, label) for label in labels] for one in criteria}
         tables: dict[str, list[list[_Trial]]] = {one: [[] for _ in labels] for one in criteria}
         for label, (score_type, one) in product(labels, self.filters) if criteria else ():
             filtered = one(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
@@ -146,7 +153,7 @@ class _Search:
                     values = masked(filtered, mask, self.frames.values[label], self.tag_thresholds[label])
                     choice = Choice(score_type=score_type, filter=one, mask=mask)
                     tables[criterion][label].append(_Trial(choice, *self.judge(criterion, values, label)))
-        return {criterion: list(self.chosen(criterion, table)) for criterion, table in tables.items()}
+        return tables
 
     def judge(self, criterion: str, values: np.ndarray, label: int) -> tuple[np.ndarray, np.ndarray]:
         """The criterion's values for one class, and the thresholds that give them."""
@@ -173,6 +180,12 @@ class _Search:
             found = {"threshold": float(trial.thresholds[column]), "value": value}
             yield self.completed(trial.choice.model_copy(update=found), criterion, label)
 
+    def median_choices(self, table: list[list[_Trial]], best: list[Choice]) -> dict[str, Choice]:
+        """For the classes whose `best` choice is cSEBB, the best of the trials without it."""
+        medians = [[one for one in trials if isinstance(one.choice.filter, Median)] for trials in table]
+        rows = zip(self.truth.classes, best, self.chosen(DETECTION, medians), strict=True)
+        return {name: median for name, choice, median in rows if isinstance(choice.filter, Sebb)}
+
     def from_tags(self, criterion: str, label: int) -> Choice:
         """The choice where labels have no times."""
         score_type, median = self.filters[0]
@@ -196,7 +209,7 @@ class _Search:
 
     def boundaries(self, label: int, tagged: np.ndarray) -> Choice:
         if "span" not in self.raw_scores or not isinstance(self.grid, PseudoLabelGrid):
-            raise ValueError("tuning boundaries needs the score_type 'span' and a PseudoLabelGrid")
+            raise ValueError("tuning boundaries needs the score type 'span' and a PseudoLabelGrid")
         if self.weak:
             return NO_SPANS
         return tune_boundaries(

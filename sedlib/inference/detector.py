@@ -1,37 +1,46 @@
-"""A saved system: load it, call it."""
+"""A saved system: load it, call it. `Detector.processed_scores` shows the way from a file to its events."""
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
 
 from sedlib.config.audio import AudioSettings
 from sedlib.config.section import Section
+from sedlib.data.audio.live import STREAM
+from sedlib.data.audio.reading import missing_band
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
-from sedlib.data.windows import Window, cut
-from sedlib.decoding.choices import Tuning
-from sedlib.inference.chunks import find_events, needed_score_types, process_chunks
+from sedlib.data.windows import ScoredWindow, Window, cut, window_length, window_step
+from sedlib.decoding.choices import DETECTION, Tuning
+from sedlib.decoding.chunks import CHUNK_FRAMES, filter_margin, needed_score_types, process_chunks
+from sedlib.decoding.events import find_events, stream_events
+from sedlib.decoding.thresholds import Threshold, choose_thresholds
 from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.recordings import (
     Channel,
     Recording,
-    Samples,
-    find_recordings,
+    name_recordings,
     read_blocks,
+    read_live,
     require_channel,
+    require_rate,
 )
-from sedlib.inference.scoring import score_recordings
+from sedlib.inference.scoring import Scorer, score_recordings
 from sedlib.inference.soundness import check_description, check_networks, checksum
 from sedlib.inference.sources import warn_about
-from sedlib.inference.thresholds import Threshold, choose_thresholds
 from sedlib.models.weights import load_weights, save_weights
 from sedlib.util.errors import InputError
 from sedlib.util.hardware import choose_device
 
+Answer = TypeVar("Answer")
 FILE_NAME = "detector.sed"
 
 
@@ -42,15 +51,28 @@ class DetectorMetadata(Section):
     """Of the weights."""
 
 
-class Detections(dict[str, list[Event]]):
-    """Events by recording. A recording that could not be read is no key: `failed` has its cause."""
+class ByRecording(dict[str, Answer]):
+    """Answers by recording. A recording that could not be read is no key: `failed` has its cause."""
 
     def __init__(self) -> None:
         super().__init__()
         self.failed: dict[str, str] = {}
 
 
+@dataclass(frozen=True, eq=False)
+class FrameScores:
+    """How likely each class is in each frame of one recording."""
+
+    values: np.ndarray
+    """(frames, classes) probabilities."""
+    times: np.ndarray
+    """(frames,) the second at which each frame starts."""
+    classes: tuple[str, ...]
+
+
 class Detector:
+    """Trained networks with their tuned decoding. Get one from `Detector.load`."""
+
     def __init__(self, ensemble: Ensemble, tuning: Tuning) -> None:
         self.ensemble, self.tuning = ensemble, tuning
 
@@ -72,6 +94,7 @@ class Detector:
         return cls(ensemble.to(device), metadata.tuning)
 
     def save(self, path: str | os.PathLike) -> None:
+        """Write the one file that `load` needs."""
         weights = self.ensemble.networks.state_dict()
         metadata = DetectorMetadata(
             ensemble=self.ensemble.metadata, tuning=self.tuning, checksum=checksum(weights)
@@ -92,6 +115,34 @@ class Detector:
         features = self.ensemble.metadata.data_spec.features
         return features.low_hz, features.high_hz or self.audio.sample_rate / 2
 
+    @property
+    def frame_seconds(self) -> float:
+        """The time from one row of `scores` or `embeddings` to the next."""
+        return self.ensemble.frame_seconds
+
+    @property
+    def delay(self) -> float:
+        """The most seconds of audio that `stream` needs after an event's end to report it.
+
+        It is a window, the step between windows, and the filters' margin. Resampling and mixing channels
+        hold back a little more.
+        """
+        windows = (window_length(self.audio) + window_step(self.audio)) / self.audio.sample_rate
+        return windows + (filter_margin(self.tuning) + 1) * self.frame_seconds
+
+    def with_medians(self) -> "Detector":
+        """This detector with median filters in place of cSEBB, which shortens its `delay`.
+
+        They were tuned on validation too. A file that lacks them gets untuned ones, and a warning.
+        """
+        if untuned := [name for name in self.tuning.csebb_classes if name not in self.tuning.median_choices]:
+            warnings.warn(
+                f"the detector file has no tuned median decoding for {', '.join(map(repr, untuned))}, so an "
+                "untuned one is used; `sedlib run` in its project writes a file that has it",
+                stacklevel=2,
+            )
+        return Detector(self.ensemble, self.tuning.with_medians())
+
     def __call__(
         self,
         source: Any,
@@ -100,44 +151,132 @@ class Detector:
         channel: Channel = None,
         threshold: Threshold = None,
         false_alarms_per_hour: float | None = None,
-    ) -> list[Event] | Detections:
+    ) -> list[Event] | ByRecording[list[Event]]:
         """The events in a file, or in an array or tensor sampled at `rate`, in the order of their onsets.
 
-        A folder, or a list of paths or of arrays, gives `Detections`, and a warning for each that fails.
+        A folder, or a list of paths or of arrays, gives a dict by name, and a warning for each that fails.
+
+        `channel` is counted from 1, or "mean"; by default it is the one trained on. `threshold` replaces the
+        tuned thresholds: one number, or a dict for some classes. Or `false_alarms_per_hour` picks those that
+        gave at most so many on validation.
         """
         thresholds = choose_thresholds(self.tuning, threshold, false_alarms_per_hour)
-        is_path = isinstance(source, str | os.PathLike)
-        is_list = not is_path and isinstance(source, Iterable) and not hasattr(source, "shape")
-        recordings = _named(list(source) if is_list else [source], rate)
-        streams = self.scores(recordings.values(), channel)
-        warn_about(recordings.values(), self.audio, self.band)
-        if not (is_list or (is_path and Path(source).is_dir())):
-            return list(find_events(next(streams), thresholds).events)
-        detections = Detections()
-        for name, chunks in zip(recordings, streams, strict=True):
-            try:
-                detections[name] = list(find_events(chunks, thresholds).events)
-            except InputError as error:
-                detections.failed[name] = str(error)
-                warnings.warn(f"skipped {name}: {error}", stacklevel=2)
-        return detections
-
-    def scores(self, recordings: Iterable[Recording], channel: Channel = None) -> Iterator[Iterator[Scores]]:
-        """For each recording in turn, the chunks of the scores that the thresholds apply to."""
-        require_channel(channel)
-        return self.window_scores(
-            cut(read_blocks(recording, self.audio, channel), self.audio) for recording in recordings
+        return self._answer(
+            source,
+            rate,
+            lambda recordings: self.processed_scores(self.windows(recordings, channel)),
+            lambda chunks: list(find_events(chunks, thresholds).events),
         )
 
-    def window_scores(self, recordings: Iterable[Iterable[Window]]) -> Iterator[Iterator[Scores]]:
-        """Like `scores`, for recordings that are cut already."""
-        for raw in score_recordings(self.ensemble, recordings, needed_score_types(self.tuning)):
-            yield process_chunks(raw, self.classes, self.tuning, self.ensemble.frame_seconds)
+    def scores(
+        self, source: Any, rate: int | None = None, *, channel: Channel = None
+    ) -> FrameScores | ByRecording[FrameScores]:
+        """Each class's probability in each frame, before any filter, tag mask or threshold.
 
+        It takes the sources and the `channel` that a call takes. An ensemble gives its members' mean.
+        """
+        score_types, choices = needed_score_types(self.tuning), self.tuning.of(DETECTION)
+        rows = [score_types.index(choices[name].score_type) for name in self.classes]
 
-def _named(sources: list[Any], rate: int | None) -> dict[str, Recording]:
-    if not all(isinstance(source, str | os.PathLike) for source in sources):
-        return {str(number): Samples.of(source, rate) for number, source in enumerate(sources)}
-    if rate is not None and sources:
-        raise InputError(f"{sources[0]}: a file states its own sample rate; `rate` is for arrays")
-    return dict(find_recordings(map(Path, sources)))
+        def frame_scores(windows: Iterator[ScoredWindow]) -> FrameScores:
+            pieces = (frames.values[rows, range(len(rows))].T for frames in self.ensemble.stitch(windows))
+            values = np.concatenate(list(pieces))
+            return FrameScores(values, np.round(np.arange(len(values)) * self.frame_seconds, 9), self.classes)
+
+        scorer = partial(self.ensemble.score_audio, score_types=score_types)
+        return self._answer(source, rate, partial(self._scored, scorer, channel), frame_scores)
+
+    def embeddings(
+        self, source: Any, rate: int | None = None, *, channel: Channel = None
+    ) -> np.ndarray | ByRecording[np.ndarray]:
+        """The (frames, width) vectors that enter the network's last layer, on the frames of `scores`.
+
+        It takes the sources and the `channel` that a call takes. An ensemble gives its members' vectors side
+        by side, without those of its taggers. An FBCRNN gives both directions, over the context that most
+        classes were tuned to. Silence, which scores 0, gives zeros.
+        """
+        used = Counter(choice.score_type for choice in self.tuning.of(DETECTION).values())
+        score_type = "frames" if self.ensemble.taggers else used.most_common(1)[0][0]
+
+        def vectors(windows: Iterator[ScoredWindow]) -> np.ndarray:
+            return np.concatenate([frames.values.T for frames in self.ensemble.stitch(windows)])
+
+        scorer = partial(self.ensemble.embed_audio, score_type=score_type)
+        return self._answer(source, rate, partial(self._scored, scorer, channel), vectors)
+
+    def stream(
+        self,
+        blocks: Iterable[Any],
+        rate: int,
+        *,
+        channel: Channel = None,
+        threshold: Threshold = None,
+        false_alarms_per_hour: float | None = None,
+    ) -> Iterator[Event]:
+        """The events that a call finds in the joined `blocks`, each within `delay` seconds of its end.
+
+        Blocks are arrays or tensors of any lengths, (frames,) or (frames, channels), sampled at `rate`. They
+        may never end: memory stays bounded. Events come in the order of their offsets, with times from the
+        first sample. The options are those of a call. For a short delay, use `with_medians().stream`.
+        """
+        thresholds = choose_thresholds(self.tuning, threshold, false_alarms_per_hour)
+        require_channel(channel)
+        if isinstance(blocks, str | bytes | os.PathLike) or not isinstance(blocks, Iterable):
+            raise InputError(f"{STREAM}: expected arrays one after another, not {type(blocks).__name__}")
+        rate = require_rate(rate, STREAM, "detector.stream(blocks, 44100)")
+        for remark in missing_band(rate, self.band):
+            warnings.warn(f"{STREAM}: {remark}", stacklevel=2)
+
+        def events() -> Iterator[Event]:
+            windows = cut(read_live(blocks, rate, self.audio, channel), self.audio)
+            yield from stream_events(next(self.processed_scores([windows], live=True)), thresholds)
+
+        return events()
+
+    def windows(self, recordings: Iterable[Recording], channel: Channel = None) -> Iterator[Iterator[Window]]:
+        """Each recording, read as mono audio at the detector's rate and cut into overlapping windows."""
+        require_channel(channel)
+        return (cut(read_blocks(recording, self.audio, channel), self.audio) for recording in recordings)
+
+    def processed_scores(
+        self, recordings: Iterable[Iterable[Window]], live: bool = False
+    ) -> Iterator[Iterator[Scores]]:
+        """For each recording's `windows` in turn, chunks of the scores that `find_events` turns into events.
+
+        `live` waits neither for a full batch nor for a full chunk.
+        """
+        batch_size, chunk_size = (1, 1) if live else (None, CHUNK_FRAMES)
+        score_types = needed_score_types(self.tuning)
+        scorer = partial(self.ensemble.score_audio, score_types=score_types, batch_size=batch_size)
+        for scored_windows in score_recordings(recordings, scorer):
+            raw = self.ensemble.stitch(scored_windows)
+            yield process_chunks(raw, self.classes, self.tuning, self.frame_seconds, chunk_size)
+
+    def _scored(
+        self, scorer: Scorer, channel: Channel, recordings: Iterable[Recording]
+    ) -> Iterator[Iterator[ScoredWindow]]:
+        return score_recordings(self.windows(recordings, channel), scorer)
+
+    def _answer(
+        self,
+        source: Any,
+        rate: int | None,
+        analyse: Callable[[Iterable[Recording]], Iterator[Iterator]],
+        collect: Callable[[Iterator], Answer],
+    ) -> Answer | ByRecording[Answer]:
+        """`analyse` gives a stream for each recording of `source`, and `collect` makes an answer of one."""
+        is_path = isinstance(source, str | os.PathLike)
+        is_list = not is_path and isinstance(source, Iterable) and not hasattr(source, "shape")
+        recordings = name_recordings(list(source) if is_list else [source], rate)
+        streams = analyse(recordings.values())
+        warn_about(recordings.values(), self.audio, self.band)
+        if not (is_list or (is_path and Path(source).is_dir())):
+            return collect(next(streams))
+        answers = ByRecording[Answer]()
+        for name, stream in zip(recordings, streams, strict=True):
+            try:
+                answers[name] = collect(stream)
+            except InputError as error:
+                answers.failed[name] = str(error)
+                warnings.warn(f"skipped {name}: {error}", stacklevel=3)
+        return answers

@@ -1,6 +1,7 @@
 """Trained networks at work: from windows of features to averaged raw scores."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +14,10 @@ from torch import Tensor, nn
 from sedlib.config.section import Section
 from sedlib.data.scores import Scores
 from sedlib.data.stores import Store
-from sedlib.data.windows import Stitcher, Window, window_length
+from sedlib.data.windows import Frames, ScoredWindow, Window, stitch, window_length
 from sedlib.decoding.choices import Tuning
 from sedlib.models.front_end import pad
+from sedlib.models.last_layer import frame_vectors, watch_last_layers
 from sedlib.models.network import Network, NetworkSpec
 from sedlib.models.weights import DataSpec, MemberMetadata, load_weights
 from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
@@ -47,11 +49,8 @@ class WindowInputs(NamedTuple):
 class Ensemble(nn.Module):
     def __init__(self, metadata: EnsembleMetadata, weights: Mapping[str, Tensor]) -> None:
         super().__init__()
-        self.metadata, self.classes, self.front_end = (
-            metadata,
-            metadata.data_spec.classes,
-            metadata.data_spec.front_end(),
-        )
+        self.metadata, self.classes = metadata, metadata.data_spec.classes
+        self.front_end = metadata.data_spec.front_end()
         with torch.device("meta"):
             self.networks = nn.ModuleList(network_spec.build() for network_spec in metadata.networks)
         self.networks.load_state_dict(weights, assign=True)
@@ -108,9 +107,20 @@ class Ensemble(nn.Module):
     def frame_seconds(self) -> float:
         return self.frame / self.front_end.rate
 
-    def score_audio(self, windows: Iterable[Window], score_types: Sequence[str]) -> Iterator[np.ndarray]:
+    @property
+    def batch_size(self) -> int:
+        samples = BATCH_FRAMES[self.device.type] * self.front_end.hop
+        return max(1, samples // window_length(self.metadata.data_spec.audio))
+
+    def score_audio(
+        self, windows: Iterable[Window], score_types: Sequence[str], batch_size: int | None = None
+    ) -> Iterator[np.ndarray]:
         """From each window's samples to its (score types, classes, frames) scores."""
-        return self.score_windows(map(self.inputs_of, windows), score_types)
+        return self._in_batches(self, map(self.inputs_of, windows), score_types, batch_size=batch_size)
+
+    def embed_audio(self, windows: Iterable[Window], score_type: str) -> Iterator[np.ndarray]:
+        """From each window's samples to the (width, frames) vectors from which `score_type` is computed."""
+        return self._in_batches(self._embed, map(self.inputs_of, windows), [score_type])
 
     def inputs_of(self, window: Window) -> WindowInputs:
         encoder: Any = self.networks[-1] if self.metadata.encoder else None
@@ -123,32 +133,33 @@ class Ensemble(nn.Module):
         score_types: Sequence[str],
         tags: Iterable[np.ndarray] | None = None,
     ) -> Iterator[np.ndarray]:
-        """From each window to its (score types, classes, frames) scores, in batches.
+        """From each window to its (score types, classes, frames) scores.
 
         `tags`, if known, take the taggers' place.
         """
-        size = max(
-            1,
-            BATCH_FRAMES[self.device.type]
-            * self.front_end.hop
-            // window_length(self.metadata.data_spec.audio),
-        )
+        return self._in_batches(self, windows, score_types, tags)
+
+    def _in_batches(
+        self,
+        compute: Callable[..., Tensor],
+        windows: Iterable[WindowInputs],
+        score_types: Sequence[str],
+        tags: Iterable[np.ndarray] | None = None,
+        batch_size: int | None = None,
+    ) -> Iterator[np.ndarray]:
+        """`compute` takes what `forward` takes. A blank window gets zeros."""
         windows, tags = iter(windows), None if tags is None else iter(tags)
-        while batch := list(islice(windows, size)):
+        while batch := list(islice(windows, batch_size or self.batch_size)):
             log_mel, frames = pad((one.features for one in batch), self.device)
             given = [one.embeddings for one in batch if one.embeddings is not None]
-            known = (
-                None if tags is None else torch.tensor(np.array(list(islice(tags, size))), device=self.device)
-            )
-            scores = (
-                self(log_mel, frames, score_types, known, pad(given, self.device)[0] if given else None)
-                .cpu()
-                .numpy()
-            )
-            for (features, peak, _), window in zip(batch, scores, strict=True):
-                yield window[..., : -(-len(features) // self.stride)] * (
-                    not self.front_end.is_blank(features, peak)
-                )
+            embeddings = pad(given, self.device)[0] if given else None
+            known = None
+            if tags is not None:
+                known = torch.tensor(np.array(list(islice(tags, len(batch)))), device=self.device)
+            outputs = compute(log_mel, frames, score_types, known, embeddings).cpu().numpy()
+            for (features, peak, _), values in zip(batch, outputs, strict=True):
+                length = -(-len(features) // self.stride)
+                yield values[..., :length] * (not self.front_end.is_blank(features, peak))
 
     @torch.inference_mode()
     def forward(
@@ -169,28 +180,32 @@ class Ensemble(nn.Module):
                 )
             elif self.taggers and tags is not None:
                 scores = {"tags": tags[:, None].float()}
-            scores |= average(
-                self.members,
-                features,
-                frames,
-                tags,
-                [score_type for score_type in score_types if score_type not in scores],
-                embeddings,
-            )
+            missing = [score_type for score_type in score_types if score_type not in scores]
+            scores |= average(self.members, features, frames, tags, missing, embeddings)
         length = -(-features.shape[1] // self.stride)
         return torch.stack([scores[score_type].expand(-1, length, -1).mT for score_type in score_types], 1)
+
+    @torch.inference_mode()
+    def _embed(self, *arguments: Any) -> Tensor:
+        """(clips, width, frames): what enters the members' last layers during `forward`, side by side."""
+        with ExitStack() as hooks:
+            calls = [hooks.enter_context(watch_last_layers(one, len(self.classes))) for one in self.members]
+            frames = self(*arguments).shape[-1]
+        return torch.cat([frame_vectors(own, frames) for own in calls], 2).mT
+
+    def stitch(self, windows: Iterable[ScoredWindow]) -> Iterator[Frames]:
+        """One recording's windows, joined on this ensemble's frames."""
+        return stitch(windows, self.frame, self.front_end.rate)
 
     def stream_store(
         self, store: Store, score_types: Sequence[str], embeddings: Store | None = None
     ) -> Iterator[np.ndarray]:
         """The raw scores of whole recordings, one after another, in (score types, classes, frames) pieces."""
         index = store.index
-        windows = self.score_windows(read_windows(store, embeddings), score_types)
+        scores = self.score_windows(read_windows(store, embeddings), score_types)
         for _, numbers in groupby(range(len(index)), index.recording.__getitem__):
-            stitcher = Stitcher(self.frame)
-            for number in numbers:
-                yield stitcher.add(index.start[number], index.length[number], next(windows))
-            yield stitcher.take()
+            windows = (ScoredWindow(index.start[i], index.length[i], next(scores)) for i in numbers)
+            yield from (frames.values for frames in self.stitch(windows))
 
     def frames_of(self, store: Store) -> Scores:
         """The clips, classes and frames that `stream_store` fills, without values."""

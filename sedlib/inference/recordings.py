@@ -1,8 +1,9 @@
-"""The files and arrays that a user hands over, each with a name of its own."""
+"""The files, arrays and live streams that a user hands over, each with a name of its own."""
 
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,8 @@ import numpy as np
 
 from sedlib.config.audio import AudioSettings
 from sedlib.data.audio.decoders import open_decoder
-from sedlib.data.audio.reading import stream, stream_array
+from sedlib.data.audio.live import STREAM, frames_first
+from sedlib.data.audio.reading import convert, stream, stream_array
 from sedlib.util.errors import InputError
 from sedlib.util.folders import find_recorded
 
@@ -27,18 +29,36 @@ class Samples:
     @classmethod
     def of(cls, array: Any, rate: Any) -> "Samples":
         """From a NumPy array or a tensor on any device."""
-        if hasattr(array, "detach"):
-            array = (array.float() if array.is_floating_point() else array).detach().cpu().numpy()
-        if not isinstance(array, np.ndarray):
+        if not isinstance(array := _numpy(array), np.ndarray):
             raise InputError(f"expected paths, or else arrays or tensors, not {type(array).__name__}")
-        if not isinstance(rate, Real):
-            raise InputError("audio array: give its sample rate, as in detector(samples, 44100)")
-        if rate % 1:  # type: ignore[operator]
-            raise InputError(f"audio array: the sample rate must be a whole number of hertz, not {rate}")
-        return cls(array, rate)  # type: ignore[arg-type]
+        return cls(array, require_rate(rate, "audio array", "detector(samples, 44100)"))
+
+
+def require_rate(rate: Any, source: str, example: str) -> int:
+    if not isinstance(rate, Real):
+        raise InputError(f"{source}: give its sample rate, as in {example}")
+    if rate % 1:  # type: ignore[operator]
+        raise InputError(f"{source}: the sample rate must be a whole number of hertz, not {rate}")
+    return int(rate)  # type: ignore[call-overload]
+
+
+def _numpy(array: Any) -> Any:
+    """A tensor as an array. Anything else stays."""
+    if hasattr(array, "detach"):
+        return (array.float() if array.is_floating_point() else array).detach().cpu().numpy()
+    return array
 
 
 Recording = Path | Samples
+
+
+def name_recordings(sources: list[Any], rate: int | None) -> dict[str, Recording]:
+    """Paths as `find_recordings` names them, or arrays by their position."""
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        return {str(number): Samples.of(source, rate) for number, source in enumerate(sources)}
+    if rate is not None and sources:
+        raise InputError(f"{sources[0]}: a file states its own sample rate; `rate` is for arrays")
+    return dict(find_recordings(map(Path, sources)))
 
 
 def find_recordings(sources: Iterable[Path]) -> dict[str, Path]:
@@ -80,6 +100,17 @@ def read_blocks(recording: Recording, settings: AudioSettings, channel: Channel)
         yield from stream(recording, settings.sample_rate, number)
     else:
         yield from stream_array(recording.values, recording.rate, settings.sample_rate, number)
+
+
+def read_live(blocks: Any, rate: int, settings: AudioSettings, channel: Channel) -> Iterator[np.ndarray]:
+    """Like `read_blocks`, for arrays or tensors that arrive one after another."""
+    arrays = frames_first(map(_numpy, [blocks] if hasattr(blocks, "shape") else blocks))
+    if (first := next(arrays, None)) is None:
+        raise InputError(f"{STREAM}: holds no audio")
+    if channel is None and first.shape[1] > 1:
+        channel = settings.channel
+    number = None if isinstance(channel, str) else channel
+    yield from convert(STREAM, chain([first], arrays), rate, settings.sample_rate, number)
 
 
 def _is_mono(recording: Recording) -> bool:

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from sedlib.config.settings import MOST_FRAMES
 from sedlib.data.windows import Window, window_length
-from sedlib.decoding.choices import Step, Tuning
-from sedlib.inference.chunks import CRITERION, needed_score_types
+from sedlib.decoding.choices import DETECTION, Median, Step, Tuning
+from sedlib.decoding.chunks import needed_score_types
 from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.models.weights import DataSpec
 
@@ -39,8 +39,8 @@ def check_description(metadata: EnsembleMetadata, tuning: Tuning) -> None:
     _require(max(map(len, lists), default=0) <= MOST_LAYERS, "a network has an absurd number of layers")
 
     classes = sorted(metadata.data_spec.classes)
-    _require(CRITERION in tuning.choices, "it was not tuned to find events")
-    tables: list[Mapping] = [tuning.of(CRITERION), tuning.tag_thresholds]
+    _require(DETECTION in tuning.choices, "it was not tuned to find events")
+    tables: list[Mapping] = [tuning.of(DETECTION), tuning.tag_thresholds]
     if metadata.taggers:
         tables.append(metadata.tag_thresholds)
     _require(
@@ -50,7 +50,11 @@ def check_description(metadata: EnsembleMetadata, tuning: Tuning) -> None:
         "its classes differ between its networks and its tuning",
     )
     hop = min(one.hop_seconds for one in networks)
-    for label, choice in tuning.of(CRITERION).items():
+    _require(
+        all(isinstance(choice.filter, Median) for choice in tuning.median_choices.values()),
+        "its median decoding has another filter",
+    )
+    for label, choice in (*tuning.of(DETECTION).items(), *tuning.median_choices.items()):
         if isinstance(choice.filter, Step):
             raise ValueError(f"the filter of {label!r} is neither a median nor cSEBB")
         context = (
@@ -84,8 +88,9 @@ def check_networks(ensemble: Ensemble, tuning: Tuning) -> None:
     )
     length = min(8 * ensemble.frame, window_length(ensemble.metadata.data_spec.audio))
     noise = Window.normalised(0, np.random.default_rng(0).standard_normal(length, np.float32))
+    score_types = {*needed_score_types(tuning), *needed_score_types(tuning.with_medians())}
     try:
-        (scores,) = ensemble.score_audio([noise], needed_score_types(tuning))
+        (scores,) = ensemble.score_audio([noise], sorted(score_types))
     except KeyError as error:
         raise ValueError(f"its tuning needs the scores {error}, which its networks do not give") from None
     _require(np.isfinite(scores).all(), "its networks give scores that are not numbers")

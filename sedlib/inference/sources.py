@@ -24,6 +24,8 @@ class Source:
     rate: int | None = None
     timing: Timing = field(default_factory=Timing)
     remarks: tuple[str, ...] = ()
+    csebb: bool | None = None
+    """Whether cSEBB filtered any of its stored scores, if that is known."""
 
     @classmethod
     def of(cls, path: Path, settings: AudioSettings, channel: Channel, band: tuple[float, float]) -> "Source":
@@ -37,7 +39,8 @@ class Source:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Source":
         timing = Timing(fields["timing"]["slowed"], tuple(map(tuple, fields["timing"]["pauses"])))
-        return cls(fields["path"], fields["channel"], fields["rate"], timing, tuple(fields["remarks"]))
+        remarks = tuple(fields["remarks"])
+        return cls(fields["path"], fields["channel"], fields["rate"], timing, remarks, fields.get("csebb"))
 
 
 def warn_about(recordings: Iterable[Recording], settings: AudioSettings, band: tuple[float, float]) -> None:
@@ -49,4 +52,4 @@ def warn_about(recordings: Iterable[Recording], settings: AudioSettings, band: t
         else:
             remarks += [(one, remark) for remark in Source.of(one, settings, "mean", band).remarks]
     for message in grouped(remarks):
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(message, stacklevel=4)

@@ -1,7 +1,7 @@
 """Many recordings in one run: each fails on its own, and finished ones are not analysed again."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from sedlib.data.audio.reading import probe
 from sedlib.data.corpus.summary import printable
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
-from sedlib.inference.chunks import Result, find_events
+from sedlib.decoding.events import Result, find_events
 from sedlib.inference.detector import Detector
 from sedlib.inference.recordings import Channel, absolute
 from sedlib.inference.soundness import checksum
@@ -58,13 +58,13 @@ def detect_all(
         say(f"Resuming: {len(batch.results):,} of {len(recordings):,} recordings are done already.")
 
     pending = [name for name in recordings if name not in batch.results]
-    streams = detector.scores((recordings[name] for name in pending), channel)
+    streams = detector.processed_scores(detector.windows((recordings[name] for name in pending), channel))
     for name, chunks in zip(track(pending, "recordings"), streams, strict=True):
         chunks = _with_progress(chunks, recordings[name])
         result = batch.add(name, scores.write(name, chunks) if scores else chunks)
         source = batch.sources[name] = Source.of(recordings[name], detector.audio, channel, detector.band)
         if result and scores:
-            scores.remember(name, source)
+            scores.remember(name, replace(source, csebb=bool(detector.tuning.csebb_classes)))
         if result and keys[name] == _key(run, recordings[name]):  # not changed meanwhile
             events = [[event.onset, event.offset, event.label, event.score] for event in result.events]
             table = stamp(scores.path(name)) if scores else None

@@ -13,7 +13,7 @@ from sedlib.data.labels.cells import escape, escape_name, to_field
 from sedlib.data.labels.raven import Sound
 from sedlib.data.labels.write import track_names
 from sedlib.data.records import Clip, Event
-from sedlib.inference.chunks import Result
+from sedlib.decoding.events import Result
 from sedlib.inference.sources import Source
 from sedlib.outputs.journal import Journal, digest
 from sedlib.util.errors import InputError

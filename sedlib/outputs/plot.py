@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from sedlib.data.corpus.summary import printable
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
-from sedlib.data.windows import cut
-from sedlib.inference.chunks import filter_margin, find_events
+from sedlib.decoding.chunks import filter_margin
+from sedlib.decoding.events import find_events
 from sedlib.inference.detector import Detector
 from sedlib.inference.recordings import Channel, read_blocks, require_channel
 from sedlib.outputs.clock import recording_start
@@ -94,9 +94,9 @@ def _scores_around(
     """Only the windows that bear on the span are scored, so it gets the scores that `detect` gives it."""
     audio, margin = detector.audio, (filter_margin(detector.tuning) + 1) * detector.ensemble.frame
     first, last = start * audio.sample_rate - margin, end * audio.sample_rate + margin
-    windows = cut(read_blocks(path, audio, channel), audio)
+    (windows,) = detector.windows([path], channel)
     windows = dropwhile(lambda window: window.start + len(window.samples) < first, windows)
-    return list(next(detector.window_scores([takewhile(lambda window: window.start < last, windows)])))
+    return list(next(detector.processed_scores([takewhile(lambda window: window.start < last, windows)])))
 
 
 def _strongest(values: Mapping[str, np.ndarray], events: Sequence[Event]) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from sedlib.data.labels.cells import escape
 from sedlib.data.score_tables import TIMES, format_header
 from sedlib.data.scores import Scores
-from sedlib.inference.chunks import CHUNK_FRAMES, chunk_of
+from sedlib.decoding.chunks import CHUNK_FRAMES, chunk_of
 from sedlib.inference.sources import Source
 from sedlib.outputs.journal import Journal
 from sedlib.util.errors import InputError

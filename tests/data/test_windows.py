@@ -4,7 +4,7 @@ from stand_ins import audio_store
 
 from sedlib.config.audio import AudioSettings
 from sedlib.data.records import Clip, Event
-from sedlib.data.windows import Stitcher, cut
+from sedlib.data.windows import ScoredWindow, cut, stitch
 
 SETTINGS = AudioSettings(sample_rate=100)
 
@@ -38,11 +38,11 @@ def test_stitching_gives_every_frame_once_and_in_its_place(seed):
     rng = np.random.default_rng(seed)
     samples, frame = rng.integers(1, 6000), rng.choice([2, 4, 7, 64])
     settings = AudioSettings(sample_rate=100, overlap=rng.choice([0, 0.2, 0.5, 0.9]))
-    stitcher, parts = Stitcher(frame), []
+    scored = []
     for window in cut([noise(samples)], settings):
         times = np.arange(window.start, window.start + len(window.samples), frame) / frame
-        parts.append(stitcher.add(window.start, len(window.samples), times[None]))
-    stitched = np.hstack([*parts, stitcher.take()])[0]
+        scored.append(ScoredWindow(window.start, len(window.samples), times[None]))
+    stitched = np.hstack([part.values for part in stitch(scored, frame, 100)])[0]
     np.testing.assert_allclose(stitched, np.arange(-(-samples // frame)), atol=1e-3 if frame < 7 else 1)
 
 

@@ -5,9 +5,11 @@ import pytest
 
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
+from sedlib.data.windows import Frames
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
+from sedlib.decoding.chunks import chunk_of, needed_score_types, process_chunks
 from sedlib.decoding.decode import detect_events, process
-from sedlib.inference.chunks import Frames, chunk_of, find_events, needed_score_types, process_chunks
+from sedlib.decoding.events import find_events
 
 CLASSES, HOP = ("c", "a", "b"), 0.02
 

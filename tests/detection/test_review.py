@@ -82,7 +82,7 @@ def test_snippets_of_detections(sedlib, record, format):
 def test_a_plot_shows_the_scores_that_detect_uses(detector, record, tmp_path):
     path = record(tmp_path / "a.wav", (3, 4, "low"), (33, 41, "high"), (44, 46, "low"), seconds=80)
     figure = plot_recording(detector, path, {"high": 0.5, "low": 0.5}, start=35, end=45)
-    whole = np.hstack([chunk.values for chunk in next(detector.scores([path]))])
+    whole = np.hstack([chunk.values for chunk in next(detector.processed_scores(detector.windows([path])))])
     for axes, scores, span in zip(figure.axes[1:], whole, [(33, 41), (44, 46)], strict=True):
         times, values = axes.lines[0].get_data()
         assert values[(times >= 35) & (times < 45)] == pytest.approx(scores[1750:2250], abs=1e-6)

@@ -38,7 +38,9 @@ def float32(monkeypatch):
 def assert_answers(detector, system):
     found = [[one.onset, one.offset, one.label, one.score] for one in detector(RECORDING)]
     assert found and found == [[*event, pytest.approx(score, abs=1e-3)] for *event, score in EVENTS[system]]
-    scores = np.hstack([chunk.values for chunk in next(detector.scores([RECORDING]))])
+    scores = np.hstack(
+        [chunk.values for chunk in next(detector.processed_scores(detector.windows([RECORDING])))]
+    )
     np.testing.assert_allclose(scores, ANSWERS[system], atol=1e-3)
 
 

@@ -16,11 +16,13 @@ from sedlib.util.folders import AUDIO_SUFFIXES, find_audio
 __all__ = [
     "AUDIO_SUFFIXES",
     "AudioInfo",
+    "convert",
     "excerpt",
     "find_audio",
     "missing_band",
     "probe",
     "read",
+    "require_samples",
     "stream",
     "stream_array",
 ]
@@ -54,7 +56,7 @@ def probe(path: Path) -> AudioInfo:
 def stream(path: Path, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
     """Yield blocks of the downmix of all channels, or of one `channel` counted from 1."""
     with open_decoder(Path(path)) as decoder:
-        yield from _convert(str(path), decoder.blocks(), decoder.rate, rate, channel)
+        yield from convert(str(path), decoder.blocks(), decoder.rate, rate, channel)
 
 
 def read(path: Path, rate: int, channel: int | None = None) -> np.ndarray:
@@ -66,19 +68,21 @@ def stream_array(
 ) -> Iterator[np.ndarray]:
     """Like `stream`, for floats or integer PCM. Of two axes, the shorter one holds the channels."""
     samples = np.asarray(samples)
-    if samples.dtype.kind not in "fiu" or (samples.dtype.kind != "f" and samples.itemsize > 4):
-        raise InputError(f"audio array: expected floats or 8, 16 or 32-bit PCM, got {samples.dtype}")
     if samples.size == 0:
         raise InputError("audio array: holds no audio")
-    if not (samples.ndim == 1 or (samples.ndim == 2 and min(samples.shape) <= MAX_ARRAY_CHANNELS)):
-        raise InputError(
-            f"audio array: expected 1 to {MAX_ARRAY_CHANNELS} channels, got shape {samples.shape}"
-        )
+    require_samples("audio array", samples)
     frames = samples.reshape(len(samples), -1)
     if frames.shape[1] > frames.shape[0]:
         frames = frames.T
     blocks = (frames[start : start + BLOCK_FRAMES] for start in range(0, len(frames), BLOCK_FRAMES))
-    return _convert("audio array", blocks, source_rate, rate, channel)
+    return convert("audio array", blocks, source_rate, rate, channel)
+
+
+def require_samples(source: str, samples: np.ndarray) -> None:
+    if samples.dtype.kind not in "fiu" or (samples.dtype.kind != "f" and samples.itemsize > 4):
+        raise InputError(f"{source}: expected floats or 8, 16 or 32-bit PCM, got {samples.dtype}")
+    if not (samples.ndim == 1 or (samples.ndim == 2 and min(samples.shape) <= MAX_ARRAY_CHANNELS)):
+        raise InputError(f"{source}: expected 1 to {MAX_ARRAY_CHANNELS} channels, got shape {samples.shape}")
 
 
 def excerpt(path: Path, start_seconds: float, end_seconds: float) -> tuple[np.ndarray, int]:
@@ -107,9 +111,10 @@ def missing_band(rate: int, band: tuple[float, float]) -> list[str]:
     ]
 
 
-def _convert(
+def convert(
     source: str, blocks: Iterable[np.ndarray], source_rate: int, rate: int, channel: int | None
 ) -> Iterator[np.ndarray]:
+    """From (frames, channels) blocks to mono at `rate`. Errors name the `source`."""
     if not 0 < rate <= source_rate * MAX_UPSAMPLING < np.inf:
         raise InputError(f"{source}: cannot resample from {source_rate} Hz to {rate} Hz")
     mono = downmix(_channels(source, blocks, source_rate, channel), source_rate)

@@ -7,9 +7,8 @@ from typing import Any
 import onnx_ir as ir
 
 from sedlib.data.windows import window_length
-from sedlib.decoding.choices import Median, Tuning
+from sedlib.decoding.choices import DETECTION, Median, Tuning
 from sedlib.decoding.filters import odd_frames
-from sedlib.inference.chunks import CRITERION
 from sedlib.inference.detector import Detector
 from sedlib.inference.export.graph import to_graph
 from sedlib.util.files import atomic
@@ -17,17 +16,16 @@ from sedlib.util.files import atomic
 FORMAT_VERSION = 1
 
 
-def save_onnx(path: Path, detector: Detector, medians: Tuning) -> None:
-    """`medians` is a tuning without cSEBB, for those who decode without sedlib."""
-    metadata = describe(detector, medians)
+def save_onnx(path: Path, detector: Detector) -> None:
+    metadata = describe(detector)
     model = to_graph(detector.ensemble)
     model.metadata_props.update({key: json.dumps(value) for key, value in metadata.items()})
     with atomic(path) as partial:
         ir.save(model, partial)
 
 
-def describe(detector: Detector, medians: Tuning) -> dict[str, Any]:
-    tuning = detector.tuning
+def describe(detector: Detector) -> dict[str, Any]:
+    tuning, medians = detector.tuning, detector.with_medians().tuning
     return {
         "format_version": FORMAT_VERSION,
         "classes": detector.classes,
@@ -40,13 +38,14 @@ def describe(detector: Detector, medians: Tuning) -> dict[str, Any]:
         "tuned_decoding": {
             label: choice.model_dump(include={"filter", "mask", "threshold"})
             | {"tag_threshold": tuning.tag_thresholds[label], "validation_f1": choice.value}
-            for label, choice in tuning.of(CRITERION).items()
+            for label, choice in tuning.of(DETECTION).items()
         },
     }
 
 
 def median_decoding(tuning: Tuning, label: str) -> dict[str, float | None]:
-    choice = tuning.of(CRITERION)[label]
+    """For those who decode without sedlib."""
+    choice = tuning.of(DETECTION)[label]
     assert isinstance(choice.filter, Median) and choice.mask == "hard"
     return {
         "median_frames": odd_frames(choice.filter.seconds, tuning.hop_seconds),

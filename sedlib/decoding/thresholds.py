@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from sedlib.decoding.choices import Tuning
+from sedlib.decoding.choices import DETECTION, Tuning
 from sedlib.decoding.false_alarms import thresholds_for_false_alarms
-from sedlib.inference.chunks import CRITERION
 from sedlib.util.errors import InputError
 
 Threshold = float | Mapping[str, float] | None
@@ -18,7 +17,7 @@ def choose_thresholds(
         if threshold is not None:
             raise InputError("give either thresholds or false alarms per hour, not both")
         return thresholds_for_false_alarms(tuning, false_alarms_per_hour)
-    tuned = tuning.thresholds(CRITERION)
+    tuned = tuning.thresholds(DETECTION)
     if threshold is None:
         return tuned
     given = threshold if isinstance(threshold, Mapping) else dict.fromkeys(tuned, threshold)
