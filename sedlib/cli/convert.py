@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from sedlib.util.errors import InputError
+from sedlib.util.files import encoded
+from sedlib.util.overwriting import require_other_file
 from sedlib.util.progress import say
 
 
@@ -47,8 +49,8 @@ def convert(
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {fault['msg']}") from None
-    if output and output.is_file() and labels.exists() and output.samefile(labels):
-        raise InputError(f"{output}: is the input; write to another file")
+    if output:
+        require_other_file(output, labels)
     clips = retimed(read_labels(labels, options=options), labels, durations, as_played=format != "dcase")
     is_placed = format == "raven" and len(clips) > 1
     seconds = durations_of(clips, durations, "the input") if is_placed and durations else None
@@ -62,6 +64,6 @@ def convert(
             "last event; File Offset is exact"
         )
     if output is None:
-        sys.stdout.buffer.write(format_labels(clips, format, seconds).encode("utf-8", "backslashreplace"))
+        sys.stdout.buffer.write(encoded(format_labels(clips, format, seconds)))
     else:
         write_labels(output, clips, format, seconds, overwrite=overwrite)

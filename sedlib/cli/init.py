@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from sedlib.util.errors import InputError
 from sedlib.util.files import write_text
+from sedlib.util.overwriting import require_new
 
 if TYPE_CHECKING:
     from sedlib.config.data import DataSettings
@@ -31,8 +31,7 @@ def init(
     from sedlib.util.gpus import visible_gpus
 
     config = folder / "config.yaml"
-    if config.exists() or config.is_symlink():
-        raise InputError(f"{config}: already exists; edit it, or choose another folder")
+    require_new(config, "edit it, or choose another folder")
     has_gpu = bool(visible_gpus())
     fault = _gpu_fault() if has_gpu else None
     preset = preset or ("demo" if data is None else "best" if has_gpu and not fault else "laptop")

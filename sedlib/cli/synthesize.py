@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sedlib.util.errors import InputError
+from sedlib.util.overwriting import require_outside
 
 CLIP_SAMPLES = (100, 100_000_000)
 
@@ -40,8 +41,7 @@ def synthesize(
     if not 0 < gap < seconds:
         raise InputError("--gap: must be above 0 and below the length of a clip")
     for source in (events, backgrounds):
-        if output.resolve().is_relative_to(source.resolve()):
-            raise InputError(f"{output}: lies in {source}, where its clips would pass for sources")
+        require_outside(output, source, "where its clips would pass for sources")
     for message in unreadable_in(events, backgrounds):
         print(f"warning: {printable(message)}")
     sounds, background = load_sources(events, backgrounds, rate, seconds)

@@ -13,14 +13,15 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from sedlib.data.labels.cells import escape, to_field, unescape
+from sedlib.data.labels.cells import escape, unescape
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.names import clip_id
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.scores import Scores
 from sedlib.util.errors import InputError
-from sedlib.util.files import naming_a_full_disk
+from sedlib.util.files import format_rows, naming_a_full_disk
 from sedlib.util.folders import find_files
+from sedlib.util.overwriting import require_empty_folder
 
 TIMES = ["onset", "offset"]
 
@@ -129,7 +130,7 @@ def _in_sequence(onsets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 
 def format_header(classes: Iterable[str]) -> str:
-    return "\t".join([*TIMES, *(to_field(escape(name)) for name in classes)]) + "\n"
+    return format_rows([[*TIMES, *map(escape, classes)]])
 
 
 def format_score_table(scores: Scores, clip: int) -> str:
@@ -142,8 +143,7 @@ def format_score_table(scores: Scores, clip: int) -> str:
 
 def write_score_tables(folder: Path, arrays: Mapping[str, Scores]) -> None:
     """Write a new folder, with each array in the subfolder of its name. The name "" is the folder itself."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: exists already; name a new or empty folder")
+    require_empty_folder(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(mkdtemp(prefix=".partial", dir=folder.parent))
     try:

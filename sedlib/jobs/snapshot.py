@@ -18,10 +18,8 @@ from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.fingerprints import (
     audio_fingerprint,
-    fingerprint,
     labels_fingerprint,
     recording_digests,
-    stamp,
     truth_fingerprint,
 )
 from sedlib.data.corpus.sets import resolve_set, resolve_sets
@@ -30,6 +28,7 @@ from sedlib.jobs.job import data_settings
 from sedlib.recipes import layout
 from sedlib.util.errors import InputError
 from sedlib.util.files import write_text
+from sedlib.util.stamps import digest, stamp
 
 FOLDER_VARIABLE = "SEDLIB_SNAPSHOT"
 
@@ -69,7 +68,7 @@ class Snapshot:
         os.environ[FOLDER_VARIABLE] = str(folder)
 
     def _generated(self, name: str) -> str | None:
-        return None if self.datasets else fingerprint(spec("demo_sounds", settings=self.demo.of_sets([name])))
+        return None if self.datasets else digest(spec("demo_sounds", settings=self.demo.of_sets([name])))
 
     def _digests(self, name: str) -> dict[str, str | None]:
         saved = _saved(name)

@@ -14,10 +14,11 @@ from sedlib.inference.detector import Detector
 from sedlib.inference.recordings import Channel, absolute
 from sedlib.inference.soundness import checksum
 from sedlib.inference.sources import Source
-from sedlib.outputs.journal import Journal, digest, stamp
+from sedlib.outputs.journal import Journal
 from sedlib.outputs.score_folder import ScoreFolder
 from sedlib.util.errors import InputError
 from sedlib.util.progress import Progress, say, track
+from sedlib.util.stamps import digest, stamp
 
 
 @dataclass
@@ -67,7 +68,7 @@ def detect_all(
             scores.remember(name, replace(source, csebb=bool(detector.tuning.csebb_classes)))
         if result and keys[name] == _key(run, recordings[name]):  # not changed meanwhile
             events = [[event.onset, event.offset, event.label, event.score] for event in result.events]
-            table = stamp(scores.path(name)) if scores else None
+            table = stamp(scores.path(name), by_path=True) if scores else None
             entry = {"events": events, "duration": result.duration, "table": table, "source": asdict(source)}
             journal.add(keys[name], entry)
     batch.results = {name: batch.results[name] for name in recordings if name in batch.results}
@@ -78,7 +79,7 @@ def detect_all(
 
 
 def _key(run: str, path: Path) -> str:
-    return digest(run, str(absolute(path)), stamp(path))
+    return digest(run, str(absolute(path)), stamp(path, by_path=True))
 
 
 def _identity(detector: Detector) -> str:
@@ -88,7 +89,7 @@ def _identity(detector: Detector) -> str:
 
 
 def _is_intact(entry: dict, table: Path) -> bool:
-    return entry["table"] is not None and entry["table"] == stamp(table)
+    return entry["table"] is not None and entry["table"] == stamp(table, by_path=True)
 
 
 def _with_progress(chunks: Iterator[Scores], path: Path) -> Iterator[Scores]:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from sedlib.data.audio.timing import Timing
 from sedlib.data.labels import format_labels
-from sedlib.data.labels.cells import escape, escape_name, to_field
+from sedlib.data.labels.cells import escape, escape_name
 from sedlib.data.labels.raven import Sound
-from sedlib.data.labels.write import track_names
+from sedlib.data.labels.write import needs_track_folder, track_names
 from sedlib.data.records import Clip, Event
 from sedlib.decoding.events import Result
 from sedlib.inference.sources import Source
-from sedlib.outputs.journal import Journal, digest
-from sedlib.util.errors import InputError
-from sedlib.util.files import atomic
-from sedlib.util.folders import is_audio_name
+from sedlib.outputs.journal import Journal
+from sedlib.util.files import encoded, format_rows, write_bytes
+from sedlib.util.overwriting import require_folder, require_replaceable
+from sedlib.util.stamps import digest, file_hash
 
 SUFFIXES = {"dcase": ".tsv", "raven": ".selections.txt", "audacity": ".txt"}
 FAILED = Clip((Event(0, 0, "FAILED: not analysed"),))
@@ -37,9 +37,9 @@ class Destination:
             format_labels(dict.fromkeys(names, Clip()), format)  # several recordings may not fit one text
             self.journal = Journal(None)
             return
-        if self.path.is_dir() or target.endswith(("/", os.sep)) or self._needs_folder(self.path, names):
-            if self.path.exists() and not self.path.is_dir():
-                raise InputError(f"{self.path}: is a file, but this output needs a folder")
+        is_folder = self.path.is_dir() or target.endswith(("/", os.sep))
+        if is_folder or needs_track_folder(self.path, format, len(names)):
+            require_folder(self.path, "the files for each recording")
             stems = (track.removesuffix(".txt") for track in track_names(names))
             self.files = {
                 name: self.path / (stem + SUFFIXES[format]) for name, stem in zip(names, stems, strict=True)
@@ -50,9 +50,6 @@ class Destination:
         for path in [*(self.files.values() or [self.path]), self.failures]:
             self._require_free(path)
 
-    def _needs_folder(self, path: Path, names: Collection[str]) -> bool:
-        return self.format == "audacity" and (len(names) > 1 or not (path.suffix or path.exists()))
-
     def write(
         self, results: Mapping[str, Result], failed: Mapping[str, str], sources: Mapping[str, Source]
     ) -> None:
@@ -60,10 +57,8 @@ class Destination:
             sys.stdout.buffer.write(self._table(results, failed, sources))
             sys.stdout.buffer.flush()
             return
-        rows = "".join(
-            f"{to_field(escape_name(name))}\t{to_field(escape(failed[name]))}\n" for name in failed
-        )
-        self._replace(self.failures, _encoded(f"failed\tcause\n{rows}") if failed else None)
+        rows = [(escape_name(name), escape(cause)) for name, cause in failed.items()]
+        self._replace(self.failures, encoded(format_rows([("failed", "cause"), *rows])) if failed else None)
         if not self.files:
             self._replace(self.path, self._table(results, failed, sources))
         for name, path in self.files.items():
@@ -84,7 +79,7 @@ class Destination:
             labels |= dict.fromkeys(failed, FAILED)
         sounds = {name: self._sound(source) for name, source in sources.items()}
         text = format_labels(labels, self.format, durations, scored=True, band=self.band, sounds=sounds)
-        return _encoded(text)
+        return encoded(text)
 
     def _sound(self, source: Source) -> Sound:
         low, high = (min(hertz, (source.rate or inf) / 2) / source.timing.slowed for hertz in self.band)
@@ -97,24 +92,12 @@ class Destination:
             path.unlink(missing_ok=True)
             return
         self.journal.add(digest(path.name, hashlib.sha256(content).hexdigest()), "written")
-        with atomic(path) as partial:
-            partial.write_bytes(content)
+        write_bytes(path, content)
 
     def _require_free(self, path: Path) -> None:
-        if is_audio_name(path.name):
-            raise InputError(f"{path}: is named like a recording; write to a .tsv or .txt file")
-        if path.exists() and not (path.is_file() and self._is_replaceable(path)):
-            raise InputError(
-                f"{path}: exists, and is not an unedited output of this command; "
-                "delete it, or write elsewhere"
-            )
+        refusal = "exists, and is not an unedited output of this command; delete it, or write elsewhere"
+        require_replaceable(path, self._was_written, refusal)
 
-    def _is_replaceable(self, path: Path) -> bool:
-        if path.stat().st_size == 0 and path.suffix.lower() != ".txt":  # an empty track is a label
-            return True
-        with path.open("rb") as file:
-            return digest(path.name, hashlib.file_digest(file, "sha256").hexdigest()) in self.journal.entries
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")
+    def _was_written(self, path: Path) -> bool:
+        """By name and content, so that an output stays ours when its folder is moved or copied."""
+        return digest(path.name, file_hash(path)) in self.journal.entries

@@ -1,25 +1,12 @@
 """A hidden file beside an output, which remembers finished recordings and what was written."""
 
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sedlib.util.files import naming_a_full_disk
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def stamp(path: Path) -> list[object] | None:
-    """Differs after any change to the file, also one that keeps its size and modification time."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+from sedlib.util.stamps import digest
 
 
 class Journal:

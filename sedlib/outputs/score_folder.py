@@ -18,6 +18,9 @@ from sedlib.outputs.journal import Journal
 from sedlib.util.errors import InputError
 from sedlib.util.files import atomic
 from sedlib.util.folders import find_files, is_audio_name
+from sedlib.util.overwriting import require_folder, require_replaceable
+
+NOT_A_TABLE = "is not a score table of this detector's classes"
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,16 @@ class ScoreFolder:
 
     def require_free(self, names: Iterable[str]) -> None:
         """Only score tables of the same classes may be replaced."""
-        if self.folder.exists() and not self.folder.is_dir():
-            raise InputError(f"{self.folder}: is a file, but scores need a folder")
+        require_folder(self.folder, "scores")
         taken: dict[Path, str] = {}
         for name in names:
             if taken.setdefault(path := self.path(name), name) != name:
                 raise InputError(f"{path}: would hold the scores of both {taken[path]} and {name}")
-            if path.exists():
-                try:
-                    with path.open(encoding="utf-8", errors="replace", newline="") as file:
-                        self._read_header(file, path)
-                except InputError as error:
-                    raise InputError(f"{error}, so it is kept; choose another folder") from None
+            require_replaceable(path, self._is_table, f"{NOT_A_TABLE}, so it is kept; choose another folder")
+
+    def _is_table(self, path: Path) -> bool:
+        with path.open(encoding="utf-8", errors="replace", newline="") as file:
+            return self._has_header(file)
 
     def write(self, name: str, chunks: Iterable[Scores]) -> Iterator[Scores]:
         """Pass the chunks on. The table appears after the last one."""
@@ -79,7 +80,8 @@ class ScoreFolder:
 
     def read(self, path: Path) -> Iterator[Scores]:
         with path.open(encoding="utf-8", errors="replace", newline="") as file:
-            self._read_header(file, path)
+            if not self._has_header(file):
+                raise InputError(f"{path}: {NOT_A_TABLE}")
             rows = filter(str.strip, file)
             for first in count(1, CHUNK_FRAMES):
                 if not (lines := list(islice(rows, CHUNK_FRAMES))):
@@ -88,13 +90,13 @@ class ScoreFolder:
         if first == 1:
             raise InputError(f"{path}: the table has no frames")
 
-    def _read_header(self, lines: Iterable[str], path: Path) -> None:
+    def _has_header(self, lines: Iterable[str]) -> bool:
+        """Reads past it."""
         try:
             header = next(csv.reader(lines, delimiter="\t"), None)
         except csv.Error:
-            header = None
-        if header not in ([*TIMES, *map(escape, self.classes)], [*TIMES, *self.classes]):
-            raise InputError(f"{path}: is not a score table of this detector's classes")
+            return False
+        return header in ([*TIMES, *map(escape, self.classes)], [*TIMES, *self.classes])
 
     def _parse(self, lines: list[str], place: str) -> Scores:
         try:

@@ -18,7 +18,8 @@ from sedlib.data.labels.retiming import in_real_time
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.outputs.clock import recording_start
 from sedlib.util.errors import InputError
-from sedlib.util.files import atomic, write_table
+from sedlib.util.files import write_bytes, write_table
+from sedlib.util.overwriting import require_empty_folder
 from sedlib.util.progress import say, track
 
 INDEX = "snippets.tsv"
@@ -45,8 +46,7 @@ def export_snippets(
     hits: list[Hit], recordings: Mapping[str, Path], folder: Path, margin: float, longest: float
 ) -> int:
     """Write into a new or empty folder, and return how many hits could not be cut out."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: exists already; name a new or empty folder")
+    require_empty_folder(folder)
     index, rows = Recordings(path.absolute() for path in recordings.values()), []
     for number, (name, event) in enumerate(track(hits, "snippets"), 1):
         try:
@@ -65,8 +65,7 @@ def export_snippets(
         snippet = f"{_safe(event.label)}/{number:05}_{_safe(clip_parts(name)[-1])}_at_{when}.wav"
         sound = io.BytesIO()  # given a path, soundfile waits for the disk
         soundfile.write(sound, samples, rate, "PCM_24" if abs(samples).max() <= 1 else "FLOAT", format="WAV")
-        with atomic(folder / snippet) as partial:
-            partial.write_bytes(sound.getbuffer())
+        write_bytes(folder / snippet, sound.getvalue())
         times = map(format_seconds, (event.onset, event.offset))
         stamp = clock.isoformat(timespec="milliseconds") if clock else ""
         rows.append([snippet, escape(printable(name)), *times, escape(event.label), event.score, stamp])

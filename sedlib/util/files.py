@@ -1,8 +1,8 @@
 """Atomic output: a file is whole or absent."""
 
-import csv
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -56,9 +56,33 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content)
+
+
 def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter="\t", lineterminator="\n").writerows([header, *rows])
+    write_bytes(path, encoded(format_rows([header, *rows])))
+
+
+def encoded(text: str) -> bytes:
+    """Line breaks inside names stay as they are, and names that are no valid Unicode get escapes."""
+    return text.encode("utf-8", "backslashreplace")
+
+
+def format_rows(rows: Iterable[Iterable[object]], separator: str = "\t") -> str:
+    """Not by `csv.writer`, which in Python 3.11 leaves a carriage return unquoted. None is an empty field."""
+    fields = ((to_field("" if cell is None else str(cell), separator) for cell in row) for row in rows)
+    return "".join(separator.join(row) + "\n" for row in fields)
+
+
+def to_field(text: str, separator: str = "\t") -> str:
+    """A field of a table, quoted as pandas and spreadsheets expect."""
+    return quote(text) if separator in text or re.search(r'[\n\r"]', text) else text
+
+
+def quote(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def write_json(path: Path, value: object) -> None:

@@ -18,6 +18,7 @@ from sedlib.data.audio.containers import Container, inspect
 from sedlib.data.audio.timing import Timing
 from sedlib.util.errors import InputError
 from sedlib.util.folders import AV_SUFFIXES, why_unreadable
+from sedlib.util.stamps import stamp
 
 BLOCK_FRAMES = 1 << 16
 UNKNOWN_FRAMES = 2**63 - 1
@@ -93,8 +94,7 @@ def _open_soundfile(path: Path, container: Container) -> Iterator[Decoder]:
     with _open_sound(path, container) as file:
         decoder, pauses = SoundfileDecoder(path, file, container), None
         if (file.channels, file.subtype) == (1, "PCM_16") and recorders.may_be_triggered(path, file.comment):
-            status = path.stat()
-            pauses = _pauses(path, container, (status.st_ino, status.st_size, status.st_ctime_ns))
+            pauses = _pauses(path, container, stamp(path))
         yield TriggeredDecoder(decoder, pauses) if pauses else decoder
 
 

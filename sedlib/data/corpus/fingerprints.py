@@ -1,6 +1,5 @@
 """Content hashes, so that copying, touching or re-saving data reruns nothing."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -11,11 +10,12 @@ from pathlib import Path
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.records import Labels
 from sedlib.util.files import write_text
+from sedlib.util.stamps import HASH_CHARACTERS, digest, file_hash, stamp
 
 
 def digests(paths: Iterable[Path], cache: Path) -> dict[Path, str]:
     """Hash the files' content. `cache` is a JSON file that remembers hashes by `stamp`."""
-    stamps = {path: stamp(path) for path in paths}
+    stamps = {path: stamp(path) or "" for path in paths}
     known = _load(cache)
     if unknown := {key: path for path, key in stamps.items() if key not in known}:
         with ThreadPoolExecutor(int(os.environ.get("OMP_NUM_THREADS", 8))) as pool:
@@ -34,26 +34,16 @@ def recording_digests(dataset: Dataset, cache: Path) -> dict[str, str | None]:
 
 def audio_fingerprint(dataset: Dataset, content: Mapping[str, str | None]) -> str:
     """`content` holds its `recording_digests`."""
-    return fingerprint([sorted(content.items()), dataset.missing])
+    return digest(sorted(content.items()), dataset.missing)
 
 
 def labels_fingerprint(dataset: Dataset) -> str:
     """Faulty rows count too: they add no label, but must be reported."""
-    return fingerprint([dataset.kind, _sorted_labels(dataset.labels), len(dataset.faults)])
+    return digest(dataset.kind, _sorted_labels(dataset.labels), len(dataset.faults))
 
 
 def truth_fingerprint(dataset: Dataset) -> str:
-    return fingerprint([_sorted_labels(dataset.withheld), len(dataset.withheld_faults)])
-
-
-def fingerprint(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
-
-
-def stamp(path: Path) -> str:
-    """Survives a move of the project. Any write moves the change time, which `cp -p` cannot set back."""
-    status = path.stat()
-    return f"{path.name}:{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return digest(_sorted_labels(dataset.withheld), len(dataset.withheld_faults))
 
 
 def _sorted_labels(labels: Labels) -> list[tuple]:
@@ -64,8 +54,7 @@ def _sorted_labels(labels: Labels) -> list[tuple]:
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return file_hash(path)[:HASH_CHARACTERS]
 
 
 def _load(cache: Path) -> dict[str, str]:

@@ -4,6 +4,8 @@ import csv
 import re
 from contextlib import suppress
 
+from sedlib.util.files import quote
+
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _PLAIN_ID = re.compile(r"-[\w./-]+", re.ASCII)
 _TO_PICTURES = str.maketrans("\t\n\r", "␉␊␍")
@@ -24,19 +26,10 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _quote(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
-
-
-def to_field(text: str) -> str:
-    """A field of a tab-separated table, quoted as pandas and spreadsheets expect."""
-    return _quote(text) if re.search(r'[\t\n\r"]', text) else text
-
-
 def to_line_field(text: str) -> str:
     """A field for Raven and Audacity, which split at every tab and line break, quoted or not."""
     text = text.translate(_TO_PICTURES)
-    return _quote(text) if text.startswith('"') else text
+    return quote(text) if text.startswith('"') else text
 
 
 def split_line(line: str) -> list[str]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_field
+from sedlib.data.labels.cells import escape, escape_name, format_seconds
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.records import Labels
 from sedlib.util.errors import InputError
+from sedlib.util.files import to_field
 from sedlib.util.folders import is_audio_name
 
 NAME = (

@@ -8,7 +8,8 @@ from pathlib import Path
 from sedlib.data.labels import audacity, dcase, raven
 from sedlib.data.records import Clip, Labels
 from sedlib.util.errors import InputError
-from sedlib.util.files import atomic
+from sedlib.util.files import encoded, write_bytes
+from sedlib.util.overwriting import require_folder, require_replaceable
 
 FORMATS = ("dcase", "raven", "audacity")
 DEFAULT_BAND = (0.0, 8000.0)
@@ -50,26 +51,24 @@ def write_labels(
     overwrite: bool = True,
 ) -> None:
     """Write one file. For Audacity, `path` is a folder of tracks unless it names a file for one recording."""
-    if format == "audacity" and (len(labels) > 1 or path.is_dir() or not (path.suffix or path.exists())):
+    if needs_track_folder(path, format, len(labels)):
         _require_writable(labels, format)
-        if path.is_file():
-            raise InputError(
-                f"{path}: is a file, but the Audacity tracks of several recordings need a folder"
-            )
-        for track, clip in zip(track_names(labels), labels.values(), strict=True):
-            _write(path / track, audacity.format_track(clip), overwrite)
-    elif path.is_dir():
-        raise InputError(f"{path}: is a folder; name the file to write")
+        require_folder(path, "the Audacity tracks of several recordings")
+        tracks = zip(track_names(labels), labels.values(), strict=True)
+        texts = {path / track: audacity.format_track(clip) for track, clip in tracks}
     else:
-        _write(path, format_labels(labels, format, durations, scored=scored, band=band), overwrite)
+        texts = {path: format_labels(labels, format, durations, scored=scored, band=band)}
+    contents = {file: encoded(text) for file, text in texts.items()}
+    refusal = "exists with other content; write elsewhere, or pass --overwrite"
+    for file in contents:
+        require_replaceable(file, lambda old: overwrite or old.read_bytes() == contents[old], refusal)
+    for file, content in contents.items():
+        write_bytes(file, content)
 
 
-def _write(path: Path, text: str, overwrite: bool) -> None:
-    content = text.encode("utf-8", "backslashreplace")  # so that line breaks inside names stay as they are
-    if not overwrite and path.is_file() and path.read_bytes() not in (b"", content):
-        raise InputError(f"{path}: exists with other content; write elsewhere, or pass --overwrite")
-    with atomic(path) as partial:
-        partial.write_bytes(content)
+def needs_track_folder(path: Path, format: str, recordings: int) -> bool:
+    """Audacity has a file for each recording. Only that of a single one may be named."""
+    return format == "audacity" and (recordings > 1 or path.is_dir() or not (path.suffix or path.exists()))
 
 
 def _require_writable(labels: Labels, format: str) -> None:

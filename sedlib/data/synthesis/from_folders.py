@@ -12,6 +12,7 @@ from sedlib.data.labels import write_labels
 from sedlib.data.records import Labels
 from sedlib.data.synthesis.soundscapes import Mixer, Sound, write_clip
 from sedlib.util.errors import InputError
+from sedlib.util.overwriting import require_new
 from sedlib.util.progress import track
 
 AUDIO = Path("audio/train/synthetic")
@@ -54,8 +55,7 @@ def load_sources(
 def write_set(out: Path, mixer: Mixer, count: int, seed: int) -> Labels:
     """Write clips and their table in DESED's layout. An interrupted run leaves neither."""
     for target in (out / AUDIO, out / TABLE):
-        if target.exists() or target.is_symlink():
-            raise InputError(f"{target}: already exists; remove it, or choose another folder with -o")
+        require_new(target, "remove it, or choose another folder with -o")
     (out / AUDIO).parent.mkdir(parents=True, exist_ok=True)
     labels = {}
     with tempfile.TemporaryDirectory(prefix=".partial", dir=(out / AUDIO).parent) as scratch:
