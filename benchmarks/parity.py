@@ -1,66 +1,36 @@
-"""Does the fast path cost accuracy? `python benchmarks/parity.py PROJECT [SEED...]`, after ingredients.py.
+"""Does the fast path cost accuracy? `python benchmarks/parity.py PROJECT [SEED...]`.
 
-It trains that first row on the fast path and in plain float32 PyTorch, and scores both on validation.
-The plain norms ignore no padding, so the clips must all be whole windows.
+PROJECT has its sets prepared by `sedlib run results/features`. This trains a small `best` network on the fast
+path and in plain float32 PyTorch, and scores both on validation.
 """
 
 import json
-import os
 import sys
-from pathlib import Path
+from functools import partial
 
-from ingredients import METRICS, SHORT
-from plain import DEVICE, plain, seconds
+from plain import DEVICE, seconds
 
-from sedlib.config.load import load_config
-from sedlib.data.labels import read_labels
-from sedlib.data.stores import Store
-from sedlib.decoding.decode import detect_events, process
-from sedlib.decoding.tuning import tune
-from sedlib.inference.ensemble import Ensemble
-from sedlib.metrics.summary import summarise
-from sedlib.recipes import layout
-from sedlib.recipes.plan import Plan
-from sedlib.training.clips import TrainingSet
-from sedlib.training.optimiser import Optimiser
-from sedlib.training.pack import build_members
-from sedlib.training.task import task_of
-from sedlib.training.validation import HeldOut
+import sedlib
 from sedlib.util.memory import tune_memory
 from sedlib.util.speed_ups import SpeedUp, without
 
+METRICS = "psds1", "psds2", "collar_f1"
+SMALL = {"conv2d": [16, 32, 48, 64], "projection": 128, "gru": 64}
 
-def measure(plan: Plan, seed: int, fast: bool) -> None:
-    stage = plan.stages["best0"]
-    ensemble, shares = Ensemble.of([Path(stage.files[0])]).to(DEVICE), stage.method.shares
-    data_spec = ensemble.metadata.data_spec
-    sets = [
-        TrainingSet(Store(Path(stage.windows(name))), read_labels(Path(table)), **shares[name].model_dump())
-        for name, table in stage.labels.items()
-    ]
-    truth = read_labels(Path(layout.true_labels(stage.selects_on)))
-    held_out = HeldOut(Store(Path(stage.windows(stage.selects_on))), truth)
-    task = task_of(stage.name, "0", seed, stage.method, data_spec)
-    (member,) = build_members([task], data_spec, sets, held_out, DEVICE)
-    member.validate = lambda: None
-    if not fast:
-        member.objective = plain(member.objective)
-        member.optimiser = Optimiser.of(member.objective, task.recipe)
 
+def measure(project: sedlib.Project, seed: int, fast: bool) -> None:
+    settings, members = project.settings(steps=2400, validations=1, network=SMALL), []
+    train = partial(sedlib.train, "bicrnn", project.sets, settings, seed=seed, device=DEVICE)
     with without([] if fast else SpeedUp):
-        took = seconds(lambda: [member.advance() for _ in range(task.recipe.steps)])
-        ensemble.members = [member.objective.network.eval()]
-        raw_scores = ensemble.score_store(held_out.features, ["tags", "frames"])
-    tuning = tune(raw_scores, truth, plan.config.tuning, METRICS)
-    scores = {name: process(raw_scores, tuning, name) for name in ("psds1", "psds2")}
-    entry = summarise(truth, raw_scores["tags"].durations, events=detect_events(raw_scores, tuning), **scores)
+        took = seconds(lambda: members.extend(train()))
+        entry = project.evaluate(project.tune(members, DEVICE))
     figures = {name: round(entry[name], 3) for name in METRICS}
     print(json.dumps({"seed": seed, "fast": fast, "seconds": round(took), **figures}), flush=True)
 
 
 if __name__ == "__main__":
     tune_memory()
-    os.chdir(sys.argv[1])
+    opened = sedlib.Project.open(sys.argv[1])
     for number in map(int, sys.argv[2:] or "01"):
-        for path in True, False:
-            measure(Plan(load_config(Path("config.yaml"), SHORT)), number, path)
+        for is_fast in True, False:
+            measure(opened, number, is_fast)

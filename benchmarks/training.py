@@ -30,7 +30,7 @@ from sedlib.training.batch import Batch
 from sedlib.training.clips import TrainingSet
 from sedlib.training.member import Member
 from sedlib.training.pack import build_members
-from sedlib.training.task import task_of
+from sedlib.training.train import PreparedSets, tasks_for
 from sedlib.training.validation import HeldOut
 from sedlib.util.hardware import reduced_precision
 from sedlib.util.memory import tune_memory
@@ -59,11 +59,18 @@ def pack_for(case: str, folder: Path) -> list[Member]:
     if stage.spectral:
         write_features(folder / "f.h5", map(data_spec.front_end().extract, store), store.index)
         store = Store(folder / "f.h5")
-    sets = [TrainingSet(store, labels, **share.model_dump()) for share in stage.method.shares.values()]
+    method = stage.method
+    if method.recipe.trains_on == "features":  # or so few clips would shorten the training
+        method = method.model_copy(update={"recipe": method.recipe.model_copy(update={"epochs": 1e6})})
+    sets = PreparedSets(
+        data_spec, dict.fromkeys(method.shares, TrainingSet(store, labels)), HeldOut(store, labels)
+    )
     tasks = [
-        task_of(stage_name, member, seed, stage.method, data_spec, windows=10**6) for seed in range(PACK)
+        task
+        for seed in range(PACK)
+        for task in tasks_for(method.architecture, sets, method, None, [member], seed, stage_name)
     ]
-    return build_members(tasks, data_spec, sets, HeldOut(store, labels), DEVICE)
+    return build_members(tasks, data_spec, sets.drawn_by(method), sets.validation, DEVICE)
 
 
 def batch_of(member: Member, step: int) -> Batch:

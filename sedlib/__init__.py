@@ -1,19 +1,26 @@
 """Sound event detection from recordings with few labels."""
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
     from sedlib.inference.detector import Detector
+    from sedlib.recipes.project import Project
+    from sedlib.training.train import train
 
-__all__ = ["Detector", "InputError"]
+__all__ = ["Detector", "InputError", "Project", "train"]
+
+_MODULES = {"Detector": "inference.detector", "Project": "recipes.project", "train": "training.train"}
 
 
-def __getattr__(name: str) -> type:
-    """Import the detector on first use, since it brings in torch."""
-    if name != "Detector":
+def __getattr__(name: str) -> Any:
+    """Import these on first use, since they bring in torch."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'sedlib' has no attribute {name!r}")
-    from sedlib.inference.detector import Detector
+    return getattr(import_module(f"sedlib.{_MODULES[name]}"), name)
 
-    return Detector
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -6,6 +6,7 @@ from sedlib.decoding.choices import Tuning
 from sedlib.inference.detector import Detector
 from sedlib.inference.ensemble import Ensemble
 from sedlib.jobs.job import run
+from sedlib.jobs.own_code import shared_code
 
 
 def main(
@@ -16,7 +17,8 @@ def main(
     tagger_tuning: Path | None = None,
     encoder: Path | None = None,
 ) -> None:
-    Detector(Ensemble.of(members, taggers, tagger_tuning, encoder), Tuning.load(tuning)).save(detector)
+    ensemble = Ensemble.of(members, taggers, tagger_tuning, encoder, shared_code())
+    Detector(ensemble, Tuning.load(tuning)).save(detector)
 
 
 run(main)

@@ -3,21 +3,13 @@
 from pathlib import Path
 
 from sedlib.config.audio import FeatureSettings
-from sedlib.data.stores import Store, write_features
+from sedlib.data.stores import Store
 from sedlib.jobs.job import run
-from sedlib.models.front_end import FrontEnd
-from sedlib.util.progress import track
+from sedlib.models.feature_store import store_features
 
 
 def main(audio: Path, settings: FeatureSettings, features: Path) -> None:
-    store = Store(audio)
-    front_end = FrontEnd(store.index.rate, settings)
-    windows = track(range(len(store.index)), f"{features}: windows")
-    write_features(
-        features,
-        (front_end.extract(store[window], store.index.peak[window]) for window in windows),
-        store.index,
-    )
+    store_features(Store(audio), settings, features)
 
 
 run(main)

@@ -7,6 +7,7 @@ from sedlib.data.stores import Store
 from sedlib.inference.ensemble import Ensemble
 from sedlib.jobs.devices import job_device
 from sedlib.jobs.job import run
+from sedlib.jobs.own_code import shared_code
 
 
 def main(
@@ -19,7 +20,7 @@ def main(
     embeddings: Path | None = None,
 ) -> None:
     with job_device() as device:
-        ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
+        ensemble = Ensemble.of(members, taggers, tagger_tuning, code=shared_code()).to(device)
         store, embedded = Store(features), Store(embeddings) if embeddings else None
         save_stream(
             raw, ensemble.frames_of(store), score_types, ensemble.stream_store(store, score_types, embedded)

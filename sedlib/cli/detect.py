@@ -44,6 +44,10 @@ ChannelName = Annotated[
 Medians = Annotated[
     bool, Option("--medians", help="Decode by median filters alone, which reports live events sooner.")
 ]
+CodePath = Annotated[
+    Path | None,
+    Option("--code", metavar="FILE", help="The Python file of the detector's own network. It is run."),
+]
 
 STANDARD_INPUT = Path("-")
 INTERRUPTED = 130  # the exit status after Ctrl-C
@@ -71,13 +75,14 @@ def detect(
         Option(metavar="HZ", min=1, help="With -: the rate of the 16-bit mono PCM on standard input."),
     ] = None,
     medians: Medians = False,
+    code: CodePath = None,
 ) -> None:
     """Find events in recordings, or live on standard input. Run it again to resume."""
     from sedlib.inference.recordings import find_recordings
 
     if STANDARD_INPUT in audio:
         rate = _require_live_usage(audio, rate, output, scores, format)
-        detector = load_detector(model, medians)
+        detector = load_detector(model, medians, code)
         thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
         _detect_live(detector, rate, parse_channel(channel), thresholds, format)
         return
@@ -94,7 +99,7 @@ def detect(
     from sedlib.util.memory import tune_memory
 
     tune_memory()
-    detector = load_detector(model, medians)
+    detector = load_detector(model, medians, code)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     destination = Destination(output, format, recordings, detector.band)
     folder = ScoreFolder(scores, detector.classes) if scores else None
@@ -149,6 +154,7 @@ def rethreshold(
     threshold: Thresholds = None,
     false_alarms_per_hour: FalseAlarms = None,
     medians: Medians = False,
+    code: CodePath = None,
 ) -> None:
     """Find events in stored scores, with other thresholds and without the audio."""
     from sedlib.outputs.batch import Batch
@@ -156,7 +162,7 @@ def rethreshold(
     from sedlib.outputs.score_folder import ScoreFolder
     from sedlib.util.progress import track
 
-    detector = load_detector(model, medians, "cpu")
+    detector = load_detector(model, medians, code, "cpu")
     batch = Batch(parse_thresholds(detector, threshold, false_alarms_per_hour))
     folder = ScoreFolder(scores, detector.classes)
     tables = folder.tables()
@@ -197,11 +203,11 @@ def _finish(batch: "Batch", output: "Destination") -> None:
         raise Exit(1)
 
 
-def load_detector(model: Path, medians: bool, device: str | None = None) -> "Detector":
+def load_detector(model: Path, medians: bool, code: Path | None, device: str | None = None) -> "Detector":
     from sedlib.inference.detector import Detector
 
-    detector = Detector.load(model, device)
     with _plain_warnings():
+        detector = Detector.load(model, device, code=code)
         return detector.with_medians() if medians else detector
 
 
@@ -209,9 +215,11 @@ def load_detector(model: Path, medians: bool, device: str | None = None) -> "Det
 def _plain_warnings() -> Iterator[None]:
     """Print the library's warnings as the command's own."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        yield
-    for one in caught:
-        say(f"warning: {one.message}")
+        try:
+            yield
+        finally:
+            for one in caught:
+                say(f"warning: {one.message}")
 
 
 def parse_channel(text: str | None) -> "Channel":

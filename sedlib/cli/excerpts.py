@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 from sedlib.cli.detect import (
     Audio,
     ChannelName,
+    CodePath,
     FalseAlarms,
     Medians,
     Model,
@@ -31,6 +32,7 @@ def plot(
     false_alarms_per_hour: FalseAlarms = None,
     channel: ChannelName = None,
     medians: Medians = False,
+    code: CodePath = None,
 ) -> None:
     """Draw a recording's spectrogram, scores and events."""
     from sedlib.data.corpus.summary import printable
@@ -38,7 +40,7 @@ def plot(
     from sedlib.outputs.plot import plot_recording, require_picture, save_plot
 
     require_picture(output)
-    detector = load_detector(model, medians)
+    detector = load_detector(model, medians, code)
     thresholds = parse_thresholds(detector, threshold, false_alarms_per_hour)
     figure = plot_recording(detector, recording, thresholds, parse_channel(channel), start, end)
     save_plot(figure, output)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from torch import nn
 
 from sedlib.config.audio import AudioSettings
 from sedlib.config.section import Section
@@ -34,8 +35,9 @@ from sedlib.inference.recordings import (
     require_rate,
 )
 from sedlib.inference.scoring import Scorer, score_recordings
-from sedlib.inference.soundness import check_description, check_networks, checksum
+from sedlib.inference.soundness import check_description, check_networks, checksum, reported_as
 from sedlib.inference.sources import warn_about
+from sedlib.models.own import Code, OwnSizes, find_class, has_changed, own_sizes
 from sedlib.models.weights import load_weights, save_weights
 from sedlib.util.errors import InputError
 from sedlib.util.hardware import choose_device
@@ -77,20 +79,26 @@ class Detector:
         self.ensemble, self.tuning = ensemble, tuning
 
     @classmethod
-    def load(cls, path: str | os.PathLike, device: str | torch.device | None = None) -> "Detector":
-        """Read a detector file, or the one in a system's folder. It runs on a GPU if one works."""
+    def load(
+        cls, path: str | os.PathLike, device: str | torch.device | None = None, *, code: Code | None = None
+    ) -> "Detector":
+        """Read a detector file, or the one in a system's folder. It runs on a GPU if one works.
+
+        The file holds no code. An own network needs `code`: the Python file that defines it, or its class.
+        """
         device = choose_device(device)
         path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
         metadata, weights = load_weights(path, "detector", DetectorMetadata)
-        try:
+        damaged = f"{path}: a damaged or inconsistent detector file"
+        with reported_as(damaged):
             if metadata.checksum not in (None, checksum(weights)):
                 raise ValueError("its weights do not match their checksum")
             check_description(metadata.ensemble, metadata.tuning)
-            ensemble = Ensemble(metadata.ensemble, weights)
+            sizes = own_sizes(metadata.ensemble.networks)
+        own_class = _own_class(path, sizes, code) if sizes else None
+        with reported_as(f"{path}: does not fit the code given for {sizes.name}" if sizes else damaged):
+            ensemble = Ensemble(metadata.ensemble, weights, own_class)
             check_networks(ensemble, metadata.tuning)
-        except (ValueError, RuntimeError, TypeError, LookupError, ArithmeticError) as error:
-            cause = " ".join(str(error).split())[:300]
-            raise InputError(f"{path}: a damaged or inconsistent detector file: {cause}") from None
         return cls(ensemble.to(device), metadata.tuning)
 
     def save(self, path: str | os.PathLike) -> None:
@@ -280,3 +288,20 @@ class Detector:
                 answers.failed[name] = str(error)
                 warnings.warn(f"skipped {name}: {error}", stacklevel=3)
         return answers
+
+
+def _own_class(path: Path, sizes: OwnSizes, code: Code | None) -> type[nn.Module]:
+    if code is None:
+        raise InputError(
+            f"{path}: its network {sizes.name} is not part of sedlib, and a detector file holds no code. "
+            "Name the Python file that defines it, if you trust that file: --code FILE, or "
+            "Detector.load(path, code=FILE)."
+        )
+    own_class = find_class(sizes, code)
+    if has_changed(sizes, own_class):
+        warnings.warn(
+            f"{path}: the code of {sizes.name} has changed since the training, so its scores and tuned "
+            "thresholds may no longer hold",
+            stacklevel=3,
+        )
+    return own_class

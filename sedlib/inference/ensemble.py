@@ -19,7 +19,8 @@ from sedlib.decoding.choices import Tuning
 from sedlib.models.front_end import pad
 from sedlib.models.last_layer import frame_vectors, watch_last_layers
 from sedlib.models.network import Network, NetworkSpec
-from sedlib.models.weights import DataSpec, MemberMetadata, load_weights
+from sedlib.models.own import Code, find_class, own_sizes
+from sedlib.models.weights import DataSpec, TrainedMember, load_weights
 from sedlib.util.hardware import BATCH_FRAMES, reduced_precision
 from sedlib.util.progress import track
 
@@ -47,12 +48,17 @@ class WindowInputs(NamedTuple):
 
 
 class Ensemble(nn.Module):
-    def __init__(self, metadata: EnsembleMetadata, weights: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self,
+        metadata: EnsembleMetadata,
+        weights: Mapping[str, Tensor],
+        own_class: type[nn.Module] | None = None,
+    ) -> None:
         super().__init__()
         self.metadata, self.classes = metadata, metadata.data_spec.classes
-        self.front_end = metadata.data_spec.front_end()
+        self.front_end, self.own_class = metadata.data_spec.front_end(), own_class
         with torch.device("meta"):
-            self.networks = nn.ModuleList(network_spec.build() for network_spec in metadata.networks)
+            self.networks = nn.ModuleList(network_spec.build(own_class) for network_spec in metadata.networks)
         self.networks.load_state_dict(weights, assign=True)
         networks: Iterator[Any] = iter(self.networks)
         self.members, self.taggers = (
@@ -63,32 +69,29 @@ class Ensemble(nn.Module):
     @classmethod
     def of(
         cls,
-        members: Sequence[Path],
+        members: Sequence[Path | TrainedMember],
         taggers: Sequence[Path] = (),
         tagger_tuning: Path | None = None,
         encoder: Path | None = None,
+        code: Code = (),
     ) -> "Ensemble":
-        """Join the files that training and tuning wrote. Stored embeddings need no `encoder`."""
-        described_members, states = zip(
-            *(load_weights(path, "member", MemberMetadata) for path in [*members, *taggers]), strict=True
+        """Join what training and tuning made. Stored embeddings need no `encoder`."""
+        trained = [TrainedMember.load(one) if isinstance(one, Path) else one for one in [*members, *taggers]]
+        network_specs = tuple(one.metadata.network_spec for one in trained)
+        encoder_spec, encoder_weights = (
+            load_weights(encoder, "encoder", NetworkSpec) if encoder else (None, {})
         )
-        network_specs = tuple(metadata.network_spec for metadata in described_members)
-        described, weights = load_weights(encoder, "encoder", NetworkSpec) if encoder else (None, {})
         metadata = EnsembleMetadata(
-            data_spec=described_members[0].data_spec,
+            data_spec=trained[0].metadata.data_spec,
             members=network_specs[: len(members)],
             taggers=network_specs[len(members) :],
             tag_thresholds=Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else {},
-            encoder=described,
+            encoder=encoder_spec,
         )
-        return cls(
-            metadata,
-            {
-                f"{i}.{name}": value
-                for i, state in enumerate([*states, weights])
-                for name, value in state.items()
-            },
-        )
+        states = [*(one.weights for one in trained), encoder_weights]
+        weights = {f"{i}.{name}": value for i, state in enumerate(states) for name, value in state.items()}
+        sizes = own_sizes(network_specs)
+        return cls(metadata, weights, find_class(sizes, trained[0].own_class or code) if sizes else None)
 
     @property
     def device(self) -> torch.device:

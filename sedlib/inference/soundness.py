@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -14,11 +15,21 @@ from sedlib.decoding.choices import DETECTION, Median, Step, Tuning
 from sedlib.decoding.chunks import needed_score_types
 from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.models.weights import DataSpec
+from sedlib.util.errors import InputError
 
 MOST_VALUES = 100_000_000  # in any one array of the front end
 MOST_NETWORKS = 256
 MOST_LAYERS = 128
 MOST_FILTER_FRAMES = 100_000
+
+
+@contextmanager
+def reported_as(verdict: str) -> Iterator[None]:
+    """Turn what a file's content makes fail into an InputError."""
+    try:
+        yield
+    except (ValueError, RuntimeError, TypeError, LookupError, ArithmeticError) as error:
+        raise InputError(f"{verdict}: {' '.join(str(error).split())[:300]}") from None
 
 
 def checksum(weights: Mapping[str, Tensor]) -> int:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sedlib.data.corpus.fingerprints import digests
-from sedlib.models.weights import MemberMetadata, load_weights
+from sedlib.models.weights import TrainedMember
 from sedlib.recipes import layout
 from sedlib.training.curves import Curves
 from sedlib.training.train import MemberFiles
@@ -33,7 +33,7 @@ def uncached_members(
     for name, files in members.items():
         if files.weights.exists():
             say(f"{stage}/{name}: already trained")
-            Curves(files.curves, load_weights(files.weights, "member", MemberMetadata)[0].history)
+            Curves(files.curves, TrainedMember.load(files.weights).history)
     yield {name: files for name, files in members.items() if not files.weights.exists()}
     for output in outputs:
         with atomic(output) as partial:

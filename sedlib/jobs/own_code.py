@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,8 @@ def share(methods: Sequence[Method]) -> None:
             code.require(choice.name)
         copy = COPIES / f"{code.digest}.py"
         if not copy.exists():
-            with atomic(copy) as partial_file:
-                partial_file.write_bytes(code.source)
+            with atomic(copy) as partial:
+                partial.write_bytes(code.source)
         copies[str(path)] = str(copy)
     os.environ[VARIABLE] = json.dumps(copies)
 
@@ -61,7 +61,7 @@ def identity(method: Method) -> dict[str, Any]:
     return {"modules": modules, "method": method.model_copy(update={"code": None}), "own_code": fingerprints}
 
 
-def chosen(choice: OwnChoice, fingerprints: Mapping[str, str]) -> partial:
+def chosen(choice: OwnChoice, fingerprints: Mapping[str, str]) -> Callable:
     """The class or function, with its options."""
     code = file_with(choice.name, fingerprints[choice.name], shared_code())
-    return partial(code.load(choice.name), **choice.options)
+    return code.load(choice.name, choice.options)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
+from pydantic import Field
 from torch import Tensor, nn
 
 from sedlib.config.best import OwnChoice
@@ -24,6 +25,7 @@ Code = str | os.PathLike | type[nn.Module] | Sequence[CodeFile]
 class OwnSizes(OwnChoice):
     """What weight files hold of an own network. None of it names a file or a module."""
 
+    name: str = Field(pattern=r"^\w{1,200}$")
     fingerprint: str | None = None
     """Of its code at the training."""
 

@@ -59,6 +59,14 @@ class TrainedMember(NamedTuple):
     weights: dict[str, Tensor]
     own_class: type[nn.Module] | None = None
 
+    @classmethod
+    def load(cls, path: Path) -> "TrainedMember":
+        return cls(*load_weights(path, "member", MemberMetadata))
+
+    def __repr__(self) -> str:
+        best = max((record.validation for record in self.history), default=0)
+        return f"<TrainedMember: best validation F1 {best:.3f}>"
+
     @property
     def history(self) -> tuple[ValidationRecord, ...]:
         return self.metadata.history

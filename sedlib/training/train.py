@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sedlib.config.method import OWN, Method
 from sedlib.models import own
@@ -100,17 +100,12 @@ def tasks_for(
     stage: str = "best0",
 ) -> list[Task]:
     """What each member is to learn. The arguments are those of `train`."""
+    if not (isinstance(sets, PreparedSets) and isinstance(settings, Method)):
+        raise InputError("train takes a network, then project.sets, then project.settings(...)")
     names = [str(number) for number in range(members)] if isinstance(members, int) else members
     if not names or seed < 0:
         raise InputError(f"members={members!r}, seed={seed!r}: it takes a member, and a seed from 0 on")
-    own_class = None
-    if not isinstance(network, str):
-        own_class, sizes = own.describe(network)
-        settings = settings.model_copy(update={"architecture": OWN, "sizes": sizes.model_dump()})
-    elif network != settings.architecture or network == OWN:
-        raise InputError(
-            f"network={network!r}: give a class, or {settings.architecture!r} for these settings"
-        )
+    settings, own_class = with_network(settings, network)
     if (own_class or loss) and settings.objective != "soft_frames":
         raise InputError("an own network or loss trains with the settings of best or compact")
     windows = sum(len(one.windows.index) for one in sets.drawn_by(settings))
@@ -119,6 +114,18 @@ def tasks_for(
         task_of(stage, name, seed, settings, sets.data_spec, width, windows, own_class, loss)
         for name in names
     ]
+
+
+def with_network(settings: Method, network: str | Callable) -> tuple[Method, type[nn.Module] | None]:
+    """Settings that describe the network, and its class if it is the user's own."""
+    if not isinstance(network, str):
+        own_class, sizes = own.describe(network)
+        return settings.model_copy(update={"architecture": OWN, "sizes": sizes.model_dump()}), own_class
+    if network != settings.architecture or network == OWN:
+        raise InputError(
+            f"network={network!r}: give a class, or {settings.architecture!r} for these settings"
+        )
+    return settings, None
 
 
 def try_out(task: Task) -> None:

@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from importlib.abc import SourceLoader
@@ -59,10 +59,10 @@ class CodeFile(SourceLoader):
     def imports(self, name: str) -> list[str]:
         return imported_names(needed_for(name, self.tree))
 
-    def load(self, name: str) -> Any:
+    def load(self, name: str, options: Mapping[str, Any] | None = None) -> Callable:
         """A class or function that the file itself defines: never one that it imports."""
         self.require(name)
-        return getattr(self.module, name)
+        return partial(getattr(self.module, name), **options or {})
 
     @cached_property
     def module(self) -> ModuleType:
