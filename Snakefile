@@ -10,6 +10,7 @@ include: "rules/pseudo_labels.smk"
 include: "rules/evaluation.smk"
 include: "rules/report.smk"
 include: "rules/tables.smk"
+include: "rules/comparison.smk"
 include: "rules/targets.smk"
 include: "rules/messages.smk"
 
@@ -19,6 +20,7 @@ localrules:
     check_labels,
     classes,
     cnn14,
+    comparison,
     detector,
     encoder,
     metrics,

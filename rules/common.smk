@@ -39,6 +39,7 @@ wildcard_constraints:
     name="|".join(map(re.escape, PLAN.sets)),
     system="|".join(map(re.escape, PLAN.systems)),
     front_end="|".join(PLAN.front_ends),
+    variant="(?:@[0-9a-f]+)?",
 
 
 def system_of(wildcards):
@@ -56,8 +57,8 @@ def networks_of(system):
 
 def input_stores(system, name):
     """The stores from which a system's networks read a set."""
-    embeddings = {"embeddings": layout.embeddings(name)} if system.embedded else {}
-    return {"features": layout.features(system.front_end, name), **embeddings}
+    embeddings = {"embeddings": layout.embeddings(name, system.audio)} if system.embedded else {}
+    return {"features": layout.features(system.front_end, name, system.audio), **embeddings}
 
 
 def demo_table(name):
@@ -73,12 +74,14 @@ def content_of(paths):
 
 
 @cache
-def encoder_identity():
+def encoder_identity(variant):
     """A folder's content, or a hub model's commit."""
     name, revision = CONFIG.encoder.name, CONFIG.encoder.revision
     if (folder := Path(name).expanduser()).is_dir():
         return {"content": content_of(folder.iterdir())}
-    return {"origin": find_origin(name, revision, Path(layout.ENCODER), ask=not workflow.remote_exec)}
+    return {
+        "origin": find_origin(name, revision, Path(layout.encoder(variant)), ask=not workflow.remote_exec)
+    }
 
 
 def files_and(**places):

@@ -96,13 +96,13 @@ rule resample:
     input:
         clips=rules.check_audio.output.clips,
     output:
-        audio=layout.of_set("{name}", "audio.h5"),
+        audio=layout.audio("{name}", "{variant}"),
     log:
-        "results/logs/{name}/resample.log",
+        "results/logs/{name}/resample{variant}.log",
     conda:
         ENVIRONMENT
     params:
-        spec=lambda w: spec("resample", settings=CONFIG.audio, content=DATA.audio(w.name)),
+        spec=lambda w: spec("resample", settings=PLAN.audio[w.variant], content=DATA.audio(w.name)),
         files=files,
     message:
         "Resample {wildcards.name}"
@@ -114,9 +114,9 @@ rule features:
     input:
         audio=rules.resample.output.audio,
     output:
-        features=layout.features("{front_end}", "{name}"),
+        features=layout.features("{front_end}", "{name}", "{variant}"),
     log:
-        "results/logs/{name}/features_{front_end}.log",
+        "results/logs/{name}/features_{front_end}{variant}.log",
     conda:
         ENVIRONMENT
     params:
@@ -132,16 +132,16 @@ rule feature_statistics:
     input:
         stores=lambda w: [
             (
-                layout.features(w.front_end, one.name)
+                layout.features(w.front_end, one.name, w.variant)
                 if uses_band_statistics(w)
-                else layout.of_set(one.name, "audio.h5")
+                else layout.audio(one.name, w.variant)
             )
             for one in PLAN.sets.with_role("train")
         ],
     output:
-        statistics=layout.statistics("{front_end}"),
+        statistics=layout.statistics("{front_end}", "{variant}"),
     log:
-        "results/logs/statistics_{front_end}.log",
+        "results/logs/statistics_{front_end}{variant}.log",
     conda:
         ENVIRONMENT
     params:

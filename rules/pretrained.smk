@@ -28,9 +28,9 @@ rule encoder:
     input:
         layout.RECORDS,
     output:
-        encoder=layout.ENCODER,
+        encoder=layout.encoder("{variant}"),
     log:
-        "results/logs/encoder.log",
+        "results/logs/encoder{variant}.log",
     priority: 2
     conda:
         ENVIRONMENT
@@ -39,8 +39,8 @@ rule encoder:
             "encoder",
             layers=CONFIG.encoder.layers,
             hop_seconds=CONFIG.encoder.hop_seconds,
-            audio=CONFIG.audio,
-            **encoder_identity(),
+            audio=PLAN.audio[w.variant],
+            **encoder_identity(w.variant),
         ),
         files=files_and(source=CONFIG.encoder.name),
     message:
@@ -52,11 +52,11 @@ rule encoder:
 rule embeddings:
     input:
         audio=rules.resample.output.audio,
-        encoder=layout.ENCODER,
+        encoder=layout.encoder("{variant}"),
     output:
-        embeddings=layout.embeddings("{name}"),
+        embeddings=layout.embeddings("{name}", "{variant}"),
     log:
-        "results/logs/{name}/embeddings.log",
+        "results/logs/{name}/embeddings{variant}.log",
     conda:
         ENVIRONMENT
     threads: RUN.threads(2)

@@ -8,7 +8,7 @@ rule pseudo_label:
         unpack(lambda w: input_stores(system_of(w), w.name)),
         tuning=rules.tune.output.tuning,
     output:
-        table=layout.of_system("{system,pseudo_labels/[^/]+}", "{name}.tsv"),
+        table=layout.of_system("{system,(?:variants/)?pseudo_labels/[^/]+}", "{name}.tsv"),
     log:
         "results/logs/{system}/label_{name}.log",
     conda:
@@ -51,7 +51,7 @@ rule soft_label:
 
 JUDGED = [
     (table, name, labeller.criterion)
-    for labeller in PLAN.labellers.values()
+    for labeller in PLAN.own.labellers
     for name, table in labeller.tables.items()
     if name in PLAN.truths and labeller.criterion != "tags"
 ]
@@ -61,7 +61,7 @@ rule pseudo_label_quality:
     input:
         tables=[table for table, _, _ in JUDGED],
         truths=[str(PLAN.truths[name]) for _, name, _ in JUDGED if PLAN.is_demo],
-        stores=[layout.of_set(name, "audio.h5") for _, name, _ in JUDGED],
+        stores=[layout.audio(name) for _, name, _ in JUDGED],
     output:
         quality=layout.PSEUDO_LABEL_QUALITY,
     log:

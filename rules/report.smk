@@ -16,7 +16,7 @@ rule report:
         labels=[layout.true_labels(name) for name in PLAN.sets.reported],
         events=[layout.of_system("{system}", f"{name}/events.tsv") for name in PLAN.sets.reported],
         scores=[layout.of_system("{system}", f"{name}/scores.h5") for name in PLAN.sets.reported],
-        audio=[layout.of_set(name, "audio.h5") for name in PLAN.sets.reported],
+        audio=[layout.audio(name) for name in PLAN.sets.reported],
     output:
         report=layout.of_system("{system}", "report.html"),
     log:

@@ -16,10 +16,15 @@ def files_of(target):
     if target in PLAN.unavailable:
         with without_traceback():
             raise InputError(f"results/{target} cannot be made: {PLAN.unavailable[target]}")
+    if target == "comparison":
+        return rules.comparison.output
     return rules.tables.output if target == "tables" else results_of(target)
 
 
-for target in sorted({*PLAN.systems, *PLAN.unavailable, "tables"} - {*PLAN.labellers, "tagger"}):
+SYSTEMS = {system.name for system in PLAN.own.systems} - {"tagger"}
+
+
+for target in sorted({*SYSTEMS, *PLAN.unavailable, "tables", "comparison"}):
     for alias in (f"results/{target}", f"results/{target}/"):
 
         rule:

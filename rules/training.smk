@@ -17,21 +17,21 @@ def training_files(stage, name):
 
 def validation_files(stage):
     name = stage.selects_on
-    features = layout.features(stage.front_end, name)
+    features = layout.features(stage.front_end, name, stage.audio)
     return {"features": features, "labels": layout.true_labels(name), **embeddings_for(stage, name)}
 
 
 def embeddings_for(stage, name):
-    return {"embeddings": layout.embeddings(name)} if stage.method.embedding_seconds else {}
+    return {"embeddings": layout.embeddings(name, stage.audio)} if stage.method.embedding_seconds else {}
 
 
 for stage in PLAN.stages.values():
     packs = stage.packs(RUN.gpus, CONFIG.compute.pack)
     settings = spec(
         "train",
-        stage=stage.name,
-        seed=CONFIG.seed,
-        audio_settings=CONFIG.audio,
+        stage=stage.recipe_name,
+        seed=CONFIG.seed + stage.seed_offset,
+        audio_settings=PLAN.audio[stage.audio],
         feature_settings=PLAN.front_ends[stage.front_end],
         **own_code.identity(stage.method),
     )
@@ -45,7 +45,7 @@ for stage in PLAN.stages.values():
             input:
                 sets=[path for one in (*training.values(), validation) for path in one.values()],
                 classes=layout.CLASSES,
-                statistics=layout.statistics(stage.front_end),
+                statistics=layout.statistics(stage.front_end, stage.audio),
                 pretrained=list(stage.pretrained),
             output:
                 members=[layout.member(stage.name, member) for member in pack],

@@ -56,7 +56,7 @@ rule tune:
 rule detector:
     input:
         unpack(lambda w: networks_of(system_of(w))),
-        unpack(lambda w: {"encoder": layout.ENCODER} if system_of(w).embedded else {}),
+        unpack(lambda w: {"encoder": layout.encoder(system_of(w).audio)} if system_of(w).embedded else {}),
         tuning=rules.tune.output.tuning,
     output:
         detector=layout.of_system("{system}", "detector.sed"),

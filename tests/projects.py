@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from sedlib.config.load import merge
+from sedlib.config.merging import merge
 
 CHECKOUT = Path(__file__).parents[1]
 SMALL = {"conv2d": [4], "pool": [4], "conv1d": [8], "gru": 8, "classifier": 8}

@@ -7,8 +7,8 @@ import pytest
 from sedlib.config.load import PRESETS, load_config
 from sedlib.config.settings import Preset
 from sedlib.recipes import layout
+from sedlib.recipes.catalogue import RECIPES
 from sedlib.recipes.parts import files_of
-from sedlib.recipes.plan import RECIPES
 from sedlib.recipes.sets import SetInfo, Sets
 
 
@@ -22,7 +22,7 @@ def test_each_recipe_makes_all_that_it_needs_and_no_name_twice(preset, validatio
     stages, systems = [], []
     for recipe in RECIPES:
         parts = recipe(config, sets)
-        own = [*parts.systems, *(labeller.system for labeller in parts.labellers)]
+        own = parts.all_systems
         names, weights = {system.name for system in own}, {*files_of(parts.stages), layout.CNN14}
         tables = {table for labeller in parts.labellers for table in labeller.tables.values()}
         for system in own:

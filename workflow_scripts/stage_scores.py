@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 
 from sedlib.jobs.job import run
+from sedlib.metrics.headlines import HEADLINES
 from sedlib.util.files import write_table
-
-METRICS = "psds1", "psds2", "collar_f1", "tag_f1"
 
 
 def main(entries: list[Path], table: Path) -> None:
@@ -17,10 +16,10 @@ def main(entries: list[Path], table: Path) -> None:
             [
                 path.parents[1].name,
                 path.parent.name,
-                *(f"{entry[key]:.3f}" if key in entry else "" for key in METRICS),
+                *(f"{entry[key]:.3f}" if key in entry else "" for key in HEADLINES),
             ]
         )
-    write_table(table, ["system", "set", *METRICS], rows)
+    write_table(table, ["system", "set", *HEADLINES], rows)
 
 
 run(main)

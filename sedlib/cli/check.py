@@ -31,7 +31,10 @@ def check(
         is_demo = not (config.data.root or config.data.sets)
         findings, notes = Findings() if is_demo else _check_data(config), []
         try:
-            notes = Plan(config).notes
+            plan = Plan(config)
+            notes = plan.notes
+            findings.warnings.extend(plan.comparison.warnings)
+            findings.errors.extend(plan.comparison.faults)
         except InputError as error:
             findings.errors.extend(str(error).splitlines())
     if is_demo:

@@ -7,8 +7,12 @@ from pydantic import Field
 Item = TypeVar("Item")
 
 MOST_ITERATIONS, MOST_SETS = 20, 1000
+MOST_EXPERIMENTS, LONGEST_NAME = 100, 100
+MOST_RUNS = 500
+"""Experiments times seeds."""
 
 Members = Annotated[int, Field(gt=0, le=100)]
+Seeds = Annotated[int, Field(gt=0, le=100)]
 Rounds = Annotated[int, Field(ge=0, le=20)]
 Steps = Annotated[int, Field(gt=0, le=100_000_000)]
 Validations = Annotated[int, Field(gt=0, le=100_000)]

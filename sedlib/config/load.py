@@ -1,19 +1,20 @@
 """From config.yaml, over its preset, to checked settings."""
 
-import difflib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
+from sedlib.config.experiments import variant_of
+from sedlib.config.faults import MOST_FAULTS, explain
+from sedlib.config.merging import merge
 from sedlib.config.overrides import Overrides
 from sedlib.config.settings import Config, Preset
 from sedlib.config.yaml_files import read_yaml, require_bounded
 from sedlib.util.errors import InputError
 
 PRESETS = Path(__file__).parent / "presets"
-MOST_FAULTS = 20
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -34,11 +35,18 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     preset = given.get("preset", "demo")
     defaults = read_yaml(PRESETS / f"{preset}.yaml") if preset in get_args(Preset) else {}
     try:
-        return Config.model_validate(merge(Config().model_dump(), merge(defaults, given)))
+        config = Config.model_validate(merge(Config().model_dump(), merge(defaults, given)))
     except ValidationError as error:
         faults = error.errors()[:MOST_FAULTS]
         lines = (f"{source_of(fault['loc'], sources)}: {explain(fault)}" for fault in faults)
         raise InputError("\n".join(lines)) from None
+    for name in config.experiments:
+        try:
+            variant_of(config, name)
+        except InputError as error:
+            source = source_of(("experiments", name), sources)
+            raise InputError("\n".join(f"{source}: {line}" for line in str(error).splitlines())) from None
+    return config
 
 
 def source_of(place: tuple[str | int, ...], sources: Mapping[str, Mapping[str, Any]]) -> str:
@@ -55,42 +63,3 @@ def source_of(place: tuple[str | int, ...], sources: Mapping[str, Mapping[str, A
         if value:
             found.insert(0, name)
     return " or ".join(found or sources)
-
-
-def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Mappings merge deeply and all else is replaced. A section with nothing under it changes nothing."""
-    merged = dict(base)
-    for key, value in over.items():
-        if isinstance(base.get(key), Mapping) and isinstance(value, Mapping | None):
-            merged[key] = merge(base[key], value or {})
-        else:
-            merged[key] = value
-    return merged
-
-
-def explain(fault: Mapping[str, Any]) -> str:
-    place = ".".join(map(str, fault["loc"]))
-    if fault["type"] == "extra_forbidden":
-        known = keys_under(fault["loc"][:-1])
-        nested = [f"{key}.{place}" for key in Config.model_fields if place in keys_under((key,))]
-        if nested:
-            return f"unknown key {place}; did you mean {' or '.join(nested)}?"
-        nearest = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1, 0.5)
-        return f"unknown key {place}; " + (
-            f"did you mean {nearest[0]}?" if nearest else f"use {', '.join(known)}"
-        )
-    if fault["type"] == "value_error":
-        return f"{place}: {fault['ctx']['error']}".removeprefix(": ")
-    if fault["type"] == "missing":
-        return f"{place} is missing"
-    if fault["type"] == "too_long":
-        return f"{place}: may have at most {fault['ctx']['max_length']:,} entries"
-    return f"{place}: {fault['msg'].replace('tuple', 'list')}, not {fault['input']!r:.60}"
-
-
-def keys_under(place: tuple[str, ...]) -> list[str]:
-    section: Any = Config
-    for key in place:
-        is_section = isinstance(section, type) and issubclass(section, BaseModel)
-        section = section.model_fields[key].annotation if is_section else get_args(section)[-1]
-    return list(getattr(section, "model_fields", ()))

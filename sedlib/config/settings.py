@@ -1,13 +1,14 @@
 """Everything that config.yaml can hold."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.best import BestSettings, CompactSettings
 from sedlib.config.data import DataSettings, DemoSettings
+from sedlib.config.limits import LONGEST_NAME, MOST_EXPERIMENTS, MOST_RUNS, Seeds
 from sedlib.config.section import Section
 from sedlib.config.systems import BaselineSettings, CbamSettings, Cnn14Settings, Cnn14Weights, EncoderSettings
 from sedlib.config.training import FbcrnnSettings, TcsedSettings
@@ -54,6 +55,32 @@ class Config(Section):
     pseudo_labels: PseudoLabelGrid = PseudoLabelGrid()
     tuning: Grid = Grid()
     compute: Compute = Compute()
+    experiments: dict[str, dict[str, Any] | None] = Field({}, max_length=MOST_EXPERIMENTS)
+    """For results/comparison: by name, overrides of these settings, and perhaps the `system` to score."""
+    seeds: Seeds | None = None
+    """How many each experiment is trained with, counting on from `seed`. By default 3, or 1 without any."""
+
+    @property
+    def seed_count(self) -> int:
+        return self.seeds or (3 if self.experiments else 1)
+
+    @field_validator("experiments", mode="before")
+    @classmethod
+    def names_are_text(cls, experiments: Any) -> Any:
+        for name in experiments if isinstance(experiments, dict) else ():
+            if not isinstance(name, str):
+                raise ValueError(f"a name was read as {name!r}, which is no text; put it in quotes")
+            if not (name.strip() and name.isprintable() and len(name) <= LONGEST_NAME):
+                raise ValueError(
+                    f"a name must be one line of 1 to {LONGEST_NAME} characters, not {name!r:.60}"
+                )
+        return experiments
+
+    @model_validator(mode="after")
+    def comparison_is_bounded(self) -> Self:
+        if (runs := len(self.experiments) * self.seed_count) > MOST_RUNS:
+            raise ValueError(f"experiments times seeds make {runs:,} runs; there may be at most {MOST_RUNS}")
+        return self
 
     @model_validator(mode="after")
     def features_fit_the_audio(self) -> Self:

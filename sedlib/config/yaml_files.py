@@ -39,6 +39,14 @@ class StrictLoader(yaml.SafeLoader):
 class SettingsLoader(StrictLoader):
     """No setting is a date, but a folder may be named after one."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Experiments may have names such as `off` and `0.10`, which YAML takes for False and 0.1."""
+        for key, experiments in _entries(node):
+            for name, _ in _entries(experiments) if key.value == "experiments" else ():
+                if isinstance(name, yaml.ScalarNode) and name.value != "<<":
+                    name.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_document(node)
+
 
 SettingsLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
@@ -63,6 +71,10 @@ def require_bounded(content: object, source: str) -> None:
             values.extend(parts.values() if isinstance(parts, Mapping) else parts)
         if len(values) > MOST_VALUES:
             raise InputError(f"{source}: holds over {MOST_VALUES:,} values, with its aliases written out")
+
+
+def _entries(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
+    return node.value if isinstance(node, yaml.MappingNode) else []
 
 
 def _fault(problem: str, node: yaml.Node) -> yaml.YAMLError:

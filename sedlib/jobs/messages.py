@@ -3,18 +3,20 @@
 import ast
 import difflib
 import json
+import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from sedlib.metrics.headlines import HEADLINES
+from sedlib.recipes import layout
 from sedlib.util.errors import DISK_FULL
 
 NEARLY_FULL_BYTES = 10**7
-HEADLINES = {"psds1": "PSDS1", "psds2": "PSDS2", "collar_f1": "collar F1", "tag_f1": "tag F1"}
 PRODUCTS = {"detector": "detector.sed", "ONNX": "detector.onnx", "report": "report.html"}
-WORDING = {"code": "its code changed", "content": "its data changed"}
+WORDING = {"code": "its code changed", "content": "its data changed", "rows": "its experiments changed"}
 
 
 def explain(dag: Any) -> str:
@@ -87,6 +89,9 @@ def summarise(results: Iterable[str]) -> str:
         files = {title: path.with_name(name) for title, name in PRODUCTS.items()}
         lines += [f"  {title}: {file}" for title, file in files.items() if str(file) in results]
     lines += [f"\ntables: {path}" for path in results if Path(path).name == "tables.md"]
+    if (table := layout.comparison("table.md")) in results:
+        lines.append("\n" + re.sub(r"\\(.)", r"\1", Path(table).read_text(encoding="utf-8")))  # unescaped
+        lines += [f"table: {table}", f"plot: {layout.comparison('plot.svg')}"]
     return "\n".join(lines)
 
 

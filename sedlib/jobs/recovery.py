@@ -36,10 +36,20 @@ def require_posix() -> ModuleType:
 def sign_of_life(alone: bool = False) -> IO[bytes]:
     """A lock that Snakemake's process holds while it lives, which other hosts can see too."""
     fcntl = require_posix()
+    return locked("run", fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+
+
+def sole_use(name: str) -> IO[bytes]:
+    """Wait until no other process holds the lock of this name."""
+    return locked(name, require_posix().LOCK_EX)
+
+
+def locked(name: str, operation: int) -> IO[bytes]:
+    """The lock lasts until the file is closed or the process ends."""
     layout.LOCKS.mkdir(parents=True, exist_ok=True)
-    file = (layout.LOCKS / "run").open("a+b")
+    file = (layout.LOCKS / name).open("a+b")
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        require_posix().flock(file, operation)
     except BlockingIOError:
         file.close()
         raise

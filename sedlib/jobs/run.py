@@ -90,10 +90,11 @@ class Run:
     def notes(self) -> str:
         gpus = self.gpus if self.config.compute.cluster else len(self.local_gpus())
         hardware = f"Running on {gpus} GPU(s)." if gpus else "No GPU in use: running on the CPU."
+        notes = self.plan.notes + self.plan.comparison.warnings + self.findings.warnings[:10]
         return "\n".join(
             [
                 f"Preset: {self.config.preset}. {hardware}",
-                *(f"Note: {note}" for note in self.plan.notes + self.findings.warnings[:10]),
+                *(f"Note: {note}" for note in notes),
             ]
         )
 

@@ -16,7 +16,7 @@ RECORDS = ".snakemake/sedlib"
 DEMO = Path("demo_data")
 CLASSES = "results/data/classes.json"
 PSEUDO_LABEL_QUALITY = "results/pseudo_labels/quality.tsv"
-CNN14, ENCODER = "results/pretrained/cnn14.safetensors", "results/pretrained/encoder.safetensors"
+CNN14 = "results/pretrained/cnn14.safetensors"
 STAGE_SCORES = "results/stages/scores.tsv"
 
 
@@ -28,16 +28,25 @@ def true_labels(name: str) -> str:
     return of_set(name, "labels.tsv")
 
 
-def features(front_end: str, name: str) -> str:
-    return f"results/features/{front_end}/{name}.h5"
+def audio(name: str, variant: str = "") -> str:
+    """`variant` tells other audio settings from the project's own, here and below."""
+    return of_set(name, f"audio{variant}.h5")
 
 
-def embeddings(name: str) -> str:
-    return f"results/embeddings/{name}.h5"
+def features(front_end: str, name: str, variant: str = "") -> str:
+    return f"results/features/{front_end}{variant}/{name}.h5"
 
 
-def statistics(front_end: str) -> str:
-    return f"results/features/{front_end}/statistics.json"
+def statistics(front_end: str, variant: str = "") -> str:
+    return f"results/features/{front_end}{variant}/statistics.json"
+
+
+def encoder(variant: str = "") -> str:
+    return f"results/pretrained/encoder{variant}.safetensors"
+
+
+def embeddings(name: str, variant: str = "") -> str:
+    return f"results/embeddings{variant}/{name}.h5"
 
 
 def member(stage: str, name: str) -> str:
@@ -54,6 +63,20 @@ def soft_labels(system: str, name: str) -> str:
 
 def table(file: str) -> str:
     return f"results/tables/{file}"
+
+
+def comparison(file: str) -> str:
+    return f"results/comparison/{file}"
+
+
+def variant(system: str, suffix: str) -> str:
+    """The name of a system as an experiment or another seed makes it."""
+    return f"variants/{system}{suffix}"
+
+
+def recipe_name(name: str) -> str:
+    """The name that its recipe gave a stage or system, of which `name` may be a variant."""
+    return name.removeprefix("variants/").partition("@")[0]
 
 
 def as_published(system: str) -> str:

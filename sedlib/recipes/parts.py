@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from sedlib.config.audio import FeatureSettings
+from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.best import SpectralRecipe
 from sedlib.config.method import Method
 from sedlib.config.tuning import Grid
@@ -26,6 +26,15 @@ class Stage:
     """The weights to start from. The members take them in turn."""
     teacher: str | None = None
     """The system whose probabilities stand in for the labels that are unknown."""
+    audio: str = ""
+    """Which of the plan's audio settings it has. By default the project's own."""
+    seed_offset: int = 0
+    """What a comparison adds to the project's seed."""
+
+    @property
+    def recipe_name(self) -> str:
+        """The same for all its variants, which thus draw the same random numbers from a seed."""
+        return layout.recipe_name(self.name)
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -46,7 +55,11 @@ class Stage:
 
     def windows(self, name: str) -> str:
         """The store from which it trains on a set."""
-        return layout.features(self.front_end, name) if self.spectral else layout.of_set(name, "audio.h5")
+        return (
+            layout.features(self.front_end, name, self.audio)
+            if self.spectral
+            else layout.audio(name, self.audio)
+        )
 
     @property
     def soft_labels(self) -> list[str]:
@@ -89,6 +102,7 @@ class System:
     """Seconds. With it nothing is tuned."""
     scores_of: str | None = None
     """Another system whose raw scores it shares."""
+    audio: str = ""
 
     def raw_scores(self, name: str) -> str:
         return layout.of_system(self.scores_of or self.name, f"{name}/raw.h5")
@@ -132,10 +146,16 @@ class Parts:
     labellers: tuple[Labeller, ...] = ()
     front_ends: dict[str, FeatureSettings] = field(default_factory=dict)
     """Those beside the default one."""
+    audio: dict[str, AudioSettings] = field(default_factory=dict)
+    """Those beside the project's own."""
     notes: tuple[str, ...] = ()
     """What drops out for this data, and why."""
     unavailable: dict[str, str] = field(default_factory=dict)
     """Why each of these systems cannot be made with this config and data."""
+
+    @property
+    def all_systems(self) -> tuple[System, ...]:
+        return self.systems + tuple(labeller.system for labeller in self.labellers)
 
     def __add__(self, other: "Parts") -> "Parts":
         return Parts(
@@ -143,6 +163,7 @@ class Parts:
             systems=self.systems + other.systems,
             labellers=self.labellers + other.labellers,
             front_ends=self.front_ends | other.front_ends,
+            audio=self.audio | other.audio,
             notes=self.notes + other.notes,
             unavailable=self.unavailable | other.unavailable,
         )

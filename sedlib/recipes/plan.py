@@ -8,11 +8,10 @@ from sedlib.config.settings import Config
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.synthesis.demo import demo_data
-from sedlib.recipes import baseline, best, ebbers2021, layout, xie2022
-from sedlib.recipes.parts import Parts, System
+from sedlib.recipes import catalogue, layout
+from sedlib.recipes.comparison import plan_comparison
+from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.sets import SetInfo, Sets
-
-RECIPES = ebbers2021.parts, baseline.parts, xie2022.parts, best.parts
 
 
 class Plan:
@@ -32,15 +31,20 @@ class Plan:
         )
         root = layout.DEMO if self.is_demo else Path()
         self.truths = {name: root / one.truth for name, one in described.items() if one.truth}
-        self.target = "best" if config.preset in ("laptop", "best") else "tcsed_ensemble"
+        self.target = catalogue.default_target(config)
 
-        parts = sum((recipe(config, self.sets) for recipe in RECIPES), Parts())
+        self.own = catalogue.all_parts(config, self.sets)
+        """What the project's settings make. The mappings below also hold the comparison's variants."""
+        self.notes, self.unavailable = list(self.own.notes), dict(self.own.unavailable)
+        self.comparison = plan_comparison(config, self.sets, self.own)
+        if self.comparison.faults:
+            self.unavailable["comparison"] = "\n".join(self.comparison.faults)
+        parts = self.own + self.comparison.parts
+        self.audio = {"": config.audio} | parts.audio
         self.front_ends = {"default": config.features} | parts.front_ends
         self.stages = {stage.name: stage for stage in parts.stages}
         self.labellers = {labeller.system.name: labeller for labeller in parts.labellers}
-        self.systems = {system.name: system for system in parts.systems}
-        self.systems |= {name: labeller.system for name, labeller in self.labellers.items()}
-        self.notes, self.unavailable = list(parts.notes), parts.unavailable
+        self.systems = {system.name: system for system in parts.all_systems}
 
     @property
     def lineage(self) -> list[str]:
@@ -49,6 +53,9 @@ class Plan:
 
     def network_modules(self, system: System) -> set[str]:
         """The code that is loaded by name to run the system's networks."""
-        members = {*system.members, *(system.tagger.members if system.tagger else ())}
-        stages = (stage for stage in self.stages.values() if members.intersection(stage.files))
-        return {f"sedlib.models.{stage.method.architecture}" for stage in stages}
+        members = [*system.members, *(system.tagger.members if system.tagger else ())]
+        return {f"sedlib.models.{self.stage_of(file).method.architecture}" for file in members}
+
+    def stage_of(self, member: str) -> Stage:
+        """The stage that writes this weight file."""
+        return self.stages[Path(member).parent.name]

@@ -72,7 +72,7 @@ def read_prepared(plan: Plan, project: Path) -> Stored:
         if name in needed or all((project / file).exists() for file in files):
             features, labels, *embeddings = map(existing, files)
             sets[name] = HeldOut(Store(features), read_labels(labels), *map(Store, embeddings))
-            audio = project / layout.of_set(name, "audio.h5")
+            audio = project / layout.audio(name)
             if audio.exists() and not follows(sets[name].features, Store(audio), data_spec):
                 raise InputError(f"{features}: was made with other audio or feature settings; {again}")
     return data_spec, sets

@@ -11,7 +11,9 @@ from typing import Any, get_args
 import torch
 from pydantic import ValidationError
 
-from sedlib.config.load import PRESETS, explain, load_config, merge
+from sedlib.config.faults import explain
+from sedlib.config.load import PRESETS, load_config
+from sedlib.config.merging import merge
 from sedlib.config.method import Method
 from sedlib.config.overrides import Overrides
 from sedlib.config.settings import Config, Preset
@@ -100,7 +102,7 @@ class Project:
             ):
                 raise InputError("tune: the members of an ensemble must have the same network and options")
         features, labels, embeddings = self.sets.validation
-        encoder = self.folder / layout.ENCODER if embeddings else None
+        encoder = self.folder / layout.encoder() if embeddings else None
         ensemble = Ensemble.of(members, encoder=encoder).to(choose_device(device))
         raw_scores = ensemble.score_store(features, SCORE_TYPES, embeddings)
         is_weak = self.plan.sets.validation.kind == "weak"

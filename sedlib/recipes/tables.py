@@ -112,7 +112,7 @@ def table(plan: Plan, title: str, metrics: Sequence[str], rows: list[Row], notes
 
 
 def fbcrnn_rows(plan: Plan, on: str) -> list[Row]:
-    stages = [stage for stage in plan.stages.values() if stage.method.architecture == "fbcrnn"]
+    stages = [stage for stage in plan.own.stages if stage.method.architecture == "fbcrnn"]
     return [
         row(
             stage.name.replace("fbcrnn", "Iteration ").replace("_no_", " without "),
@@ -127,7 +127,7 @@ def fbcrnn_rows(plan: Plan, on: str) -> list[Row]:
 def tcsed_rows(plan: Plan, on: str) -> list[Row]:
     """Each is over the sets of pseudo labels."""
     groups: dict[tuple[str, int], list[str]] = {}
-    for stage in plan.stages.values():
+    for stage in plan.own.stages:
         for member in stage.members if stage.method.architecture == "tag_conditioned" else ():
             iteration = int(stage.name.split("_")[-1])
             groups.setdefault((member, iteration), []).append(f"{stage.system}-{member}")

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, Quietness, ResourceSettings
 
-from sedlib.config.load import load_config, merge
+from sedlib.config.load import load_config
+from sedlib.config.merging import merge
 from sedlib.config.settings import Config
 
 BASE = {
@@ -22,7 +23,8 @@ SYSTEMS = {"baseline", "xie_system1", "xie_system2", "xie_system3"}
 OURS = {"best", "compact"}
 PRETRAINED = {"preset": "paper", "xie_system1": {"members": 1}}
 # `preset` only fills in other keys, and `data` counts by content, which test_finished_run.py covers.
-NOT_WALKED = {"preset", "data"}
+# test_comparison.py covers `experiments` and `seeds`.
+NOT_WALKED = {"preset", "data", "experiments", "seeds"}
 NO_EFFECT = {*(f"compute.{key}" for key in ("cluster", "gpus", "pack", "fast", "precision")), "cnn14.url"}
 ONE_VALID_VALUE = {f"{system}.augmentation.longest_mixture" for system in SYSTEMS}
 OTHER_VALUES = {
