@@ -141,3 +141,12 @@ def test_sedlib_run_checks_its_options_before_snakemake_reads_them(tmp_path):
     (tmp_path / "more.yaml").write_text("seed: 2024-13-45")
     output = Project(tmp_path).configure({}).run("-n", "--configfile", "more.yaml", status=2)
     assert "more.yaml is not valid YAML" in output
+
+
+@pytest.mark.parametrize("name", ["2025", "0510", "2025_05", "2025.10", "05:30", "2025-05-10"])
+def test_a_folder_may_be_named_like_a_number(tmp_path, name):
+    sets = f"{{a: {{audio: {name} , labels: [{name} , b], background: true}}}}"
+    (tmp_path / "config.yaml").write_text(f"preset: laptop\ndata:\n  root: {name}\n  sets: {sets}\n")
+    data = load_config(tmp_path / "config.yaml").data
+    assert {str(path) for path in (data.root, data.sets["a"].audio, data.sets["a"].labels[0])} == {name}
+    assert data.sets["a"].background is True

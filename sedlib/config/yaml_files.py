@@ -10,6 +10,8 @@ from sedlib.util.errors import InputError
 
 MOST_VALUES = 100_000
 MOST_CHARACTERS = 3000
+FOLDER_KEYS = "data", "root", "audio", "labels", "truth", "class_folders", "background", "exclude"
+NUMBER_TAGS = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
 
 
 class StrictLoader(yaml.SafeLoader):
@@ -37,7 +39,15 @@ class StrictLoader(yaml.SafeLoader):
 
 
 class SettingsLoader(StrictLoader):
-    """No setting is a date, but a folder may be named after one."""
+    """No setting is a date, but a folder may be named after one, or look like a number: 2025, 2025_05."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value in FOLDER_KEYS:
+                for folder in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if folder.tag in NUMBER_TAGS:
+                        folder.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
 
     def construct_document(self, node: yaml.Node) -> Any:
         """Experiments may have names such as `off` and `0.10`, which YAML takes for False and 0.1."""
