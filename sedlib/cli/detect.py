@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Exit, Option
 
 from sedlib.util.errors import InputError
+from sedlib.util.overwriting import require_outside
 from sedlib.util.progress import say
 
 if TYPE_CHECKING:
@@ -89,8 +90,8 @@ def detect(
     if rate is not None:
         raise InputError("--rate is for standard input (-); a file states its own sample rate")
     recordings = find_recordings(audio)
-    if scores and output and Path(output).resolve().is_relative_to(scores.resolve()):
-        raise InputError(f"{output}: lies in {scores}, which may hold nothing but scores")
+    if scores and output:
+        require_outside(Path(output), scores, "which may hold nothing but scores")
 
     from sedlib.outputs.batch import detect_all
     from sedlib.outputs.destination import Destination

@@ -12,6 +12,7 @@ import numpy as np
 from sedlib.data.labels import format_labels
 from sedlib.data.records import Clip, Event
 from sedlib.util.errors import InputError
+from sedlib.util.files import encoded
 from sedlib.util.progress import say
 
 NAME = "stdin"
@@ -72,5 +73,5 @@ def print_events(events: Iterable[Event], format: str) -> None:
 
 
 def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+    sys.stdout.buffer.write(encoded(text))
     sys.stdout.buffer.flush()
