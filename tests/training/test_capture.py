@@ -43,7 +43,8 @@ def test_an_update_reads_no_value(tmp_path, monkeypatch, architecture, sizes, fe
     data_spec = DATA_SPEC.model_copy(update={"features": features, "audio": short})
     audio = audio_store(tmp_path / "a.h5", {"a": render(clips["a"], 0.16)}, short)
     write_features(tmp_path / "e.h5", [np.ones((2, 3), np.float16)], audio.index)
-    recipe = Recipe(mixup=1, augmentation=SPEC_AUGMENT)
+    augmentation = SPEC_AUGMENT.model_copy(update={"level_jumps": 0.5, "clicks": 0.5, "noise": 0.1})
+    recipe = Recipe(mixup=1, augmentation=augmentation)
     method = Method(
         architecture=architecture, sizes=sizes, objective="", recipe=recipe, shares={}, embedding_seconds=0.08
     )

@@ -204,7 +204,8 @@ def test_an_update_reads_no_value(features, tmp_path, monkeypatch):
     write_features(tmp_path / "t.h5", [window[:, :2] for window in features], features.index)
     store = Store(tmp_path / "t.h5")
     sets = [TrainingSet(features, CLIPS), TrainingSet(features, CLIPS, soft_labels=store)]
-    (member,) = build_members([task()], DATA_SPEC, sets, HeldOut(features, CLIPS), CPU)
+    settings = task(augmentation=SpectralAugmentation(level_jumps=0.5, clicks=0.5))
+    (member,) = build_members([settings], DATA_SPEC, sets, HeldOut(features, CLIPS), CPU)
     draw, _ = member.augmenter.draw(np.random.default_rng(0), 0)
     member.augmenter.front_end.to("meta")
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
