@@ -25,6 +25,13 @@ def embeddings_for(stage, name):
     return {"embeddings": layout.embeddings(name, stage.audio)} if stage.method.embedding_seconds else {}
 
 
+def training_message(stage, pack):
+    members = ", ".join(f"{stage.name}/{member}" for member in pack)
+    purpose = PLAN.comparison.purposes.get(stage.name)
+    message = f"Train {members}: {stage.length} each" + (f" ({purpose})" if purpose else "")
+    return message.replace("{", "{{").replace("}", "}}")  # Snakemake formats it once more
+
+
 for stage in PLAN.stages.values():
     packs = stage.packs(RUN.gpus, CONFIG.compute.pack)
     settings = spec(
@@ -63,6 +70,6 @@ for stage in PLAN.stages.values():
                 spec=lambda w, settings=settings: settings,
                 files=files_and(training=training, validation=validation),
             message:
-                f"Train {', '.join(f'{stage.name}/{member}' for member in pack)}: {stage.length} each"
+                training_message(stage, pack)
             shell:
                 command("train")

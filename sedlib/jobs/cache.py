@@ -3,10 +3,11 @@
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sedlib.data.corpus.fingerprints import digests
+from sedlib.jobs.recovery import sole_use
 from sedlib.models.weights import TrainedMember
 from sedlib.recipes import layout
 from sedlib.training.curves import Curves
@@ -30,11 +31,14 @@ def uncached_members(
         key = hashlib.sha256(identity.encode()).hexdigest()[:32]
         weights = layout.MEMBER_CACHE / f"{stage}-{name}-{key}.safetensors"
         members[name] = MemberFiles(weights, Path(layout.curves(folder, name)))
-    for name, files in members.items():
-        if files.weights.exists():
-            say(f"{stage}/{name}: already trained")
-            Curves(files.curves, TrainedMember.load(files.weights).history)
-    yield {name: files for name, files in members.items() if not files.weights.exists()}
+    with ExitStack() as locks:
+        for name, files in sorted(members.items()):
+            # Experiments whose inputs turn out the same meet here: one trains, and the other waits for it.
+            locks.enter_context(sole_use(files.weights.stem))
+            if files.weights.exists():
+                say(f"{stage}/{name}: already trained")
+                Curves(files.curves, TrainedMember.load(files.weights).history)
+        yield {name: files for name, files in members.items() if not files.weights.exists()}
     for output in outputs:
         with atomic(output) as partial:
             shutil.copyfile(members[output.stem].weights, partial)

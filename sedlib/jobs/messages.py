@@ -34,8 +34,8 @@ def explain(dag: Any) -> str:
 
 
 def stage_of(job: Any) -> str:
-    """The folder of a job's results."""
-    parts = Path(job.output[0]).parts
+    """The folder of a job's results. All variants of a stage count as one."""
+    parts = Path(job.output[0].partition("@")[0]).parts
     nested = parts[1:2] in [("models",), ("stages",), ("pseudo_labels",), ("data",)]
     return "/".join(parts[: 3 if nested else 2])
 

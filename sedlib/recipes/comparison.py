@@ -30,6 +30,8 @@ class Comparison:
     notes: tuple[str, ...] = ()
     parts: Parts = field(default_factory=Parts)
     """What it needs beyond the project's own parts."""
+    purposes: dict[str, str] = field(default_factory=dict)
+    """For each of those stages, the first experiment and seed that need it."""
     faults: tuple[str, ...] = ()
     """Why it cannot be made. They stop no other target."""
 
@@ -57,7 +59,9 @@ def plan_comparison(config: Config, sets: Sets, own: Parts) -> Comparison:
     """Without experiments, it has one row: the project's own settings."""
     target = catalogue.default_target(config)
     variants = variants_of(config) or {target: Variant(config, None)}
+    seeds = tuple(range(config.seed, config.seed + config.seed_count))
     additions, rows, faults = Additions(config, own), [], []
+    purposes: dict[str, str] = {}
     for name, variant in variants.items():
         try:
             parts = own if variant.config is config else catalogue.all_parts(variant.config, sets)
@@ -65,15 +69,18 @@ def plan_comparison(config: Config, sets: Sets, own: Parts) -> Comparison:
         except InputError as error:
             faults.append(f"experiments.{name}: {error}")
             continue
-        offsets = range(config.seed_count)
-        systems = [add_variant(additions, variant.config, parts, system, offset) for offset in offsets]
+        systems = []
+        for offset, seed in enumerate(seeds):
+            systems.append(add_variant(additions, variant.config, parts, system, offset))
+            purposes = dict.fromkeys(additions.stages, f"{name}, seed {seed}") | purposes
         rows.append(Row(name, tuple(one.name for one in systems)))
     return Comparison(
         rows=tuple(rows),
-        seeds=tuple(range(config.seed, config.seed + config.seed_count)),
+        seeds=seeds,
         set=sets.validation.name,
         notes=() if config.experiments else (NO_EXPERIMENTS,),
         parts=additions.parts(),
+        purposes=purposes,
         faults=tuple(faults),
     )
 

@@ -1,8 +1,6 @@
 """The tables of results/comparison."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +10,7 @@ from sedlib.metrics.headlines import HEADLINES
 from sedlib.metrics.seeds import FEWEST_SEEDS, OverSeeds
 from sedlib.recipes.comparison import Row
 from sedlib.report.tables import plain_markdown
+from sedlib.util.files import format_rows
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class ScoredComparison:
             for name, one in results.items():
                 figures = one.mean, one.deviation, one.difference, one.p_value
                 lines.append([metric, escape(name), len(self.seeds), *(number(x, ".6g") for x in figures)])
-        return as_csv(lines)
+        return format_rows(lines, ",")
 
     def runs_csv(self) -> str:
         """Each single result, and where its files lie."""
@@ -89,7 +88,7 @@ class ScoredComparison:
             for seed, system in zip(self.seeds, row.systems, strict=True):
                 figures = (self.entries[system][metric] for metric in self.scores)
                 lines.append([escape(row.name), seed, *figures, f"results/{system}"])
-        return as_csv(lines)
+        return format_rows(lines, ",")
 
 
 def number(value: float | None, form: str) -> str:
@@ -113,9 +112,3 @@ def aligned(grid: list[list[str]], text_columns: int) -> list[str]:
         lines.append([*left, *right])
     lines.insert(1, [*("-" * width for width in texts), *(":".rjust(width, "-") for width in figures)])
     return [f"| {' | '.join(cells)} |" for cells in lines]
-
-
-def as_csv(lines: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(lines)
-    return text.getvalue()

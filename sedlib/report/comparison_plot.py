@@ -23,9 +23,9 @@ LEGEND = "Dots: seeds. Diamond and bar: mean and standard deviation. Dashed: the
 def comparison_plot(comparison: ScoredComparison) -> str:
     """As SVG."""
     names, metrics = [row.name for row in comparison.rows], comparison.scores
-    width = max(6.5, 0.08 * max(map(len, names)) + 2.5 * len(metrics))
+    width = max(6.5, 0.08 * max(map(len, names)) + 2.8 * len(metrics))
     figure = Figure(figsize=(width, 1.3 + 0.36 * len(names)), layout="constrained")
-    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.12})[0]
     for axes, (metric, results) in zip(panels, metrics.items(), strict=True):
         draw_panel(axes, list(results.values()))
         axes.set_title(HEADLINES[metric], color=INK)

@@ -2,21 +2,27 @@
 
 import csv
 import re
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
 import yaml
-from projects import CHECKOUT, CLIPS, SHORT_BEST, TINY, Project
+from projects import CHECKOUT, SHORT_BEST, TINY, Project
 
+from sedlib.config.data import DemoSettings
 from sedlib.config.experiments import variants_of
 from sedlib.config.load import load_config
 from sedlib.config.settings import Preset
+from sedlib.data.synthesis.demo import write_demo
+from sedlib.jobs import cache
 from sedlib.recipes import layout
 from sedlib.recipes.parts import files_of
 from sedlib.recipes.plan import Plan
 from sedlib.recipes.tables import tables_of
 from sedlib.util.errors import InputError
+from sedlib.util.files import write_text
 
 SLOWER, WIDER = {"best": {"learning_rate": 0.001}}, {"features": {"bands": 48}}
 OTHER_AUDIO = {"audio": {"sample_rate": 22_050}}
@@ -79,6 +85,31 @@ def test_variants_that_differ_in_tuning_share_networks_and_raw_scores(plan):
     for a, b in zip(*(map(made.systems.get, row.systems) for row in made.comparison.rows), strict=True):
         assert a.raw_scores("validation") == b.raw_scores("validation")
         assert a.name != b.name and (a.grid.csebb, b.grid.csebb) == (True, False)
+
+
+def test_a_variant_may_name_other_code(plan):
+    own = {"best": {"own_loss": "focal"}, "system": "best0-0"}
+    made = plan({"a": own, "b": {**own, "code": "b.py"}, "stock": {"code": "b.py"}}, code="a.py")
+    assert [stage.method.code.name for stage in made.comparison.parts.stages] == ["a.py", "b.py"]
+    assert made.comparison.rows[2].systems == ("best",)
+
+
+def test_of_two_jobs_for_the_same_member_one_trains(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cache.TrainedMember, "load", lambda _: SimpleNamespace(history=()))
+
+    def second_job():
+        with cache.uncached_members("best0", [tmp_path / "b/0.safetensors"], [], []) as missing:
+            return missing
+
+    with ThreadPoolExecutor() as pool:
+        with cache.uncached_members("best0", [tmp_path / "a/0.safetensors"], [], []) as missing:
+            waiting = pool.submit(second_job)
+            with pytest.raises(TimeoutError):
+                waiting.result(0.3)
+            write_text(missing["0"].weights, "weights")
+        assert waiting.result() == {}
+    assert (tmp_path / "b/0.safetensors").read_text() == "weights"
 
 
 def test_names_order_and_further_variants_or_seeds_move_nothing(plan):
@@ -212,16 +243,28 @@ def test_the_ingredients_of_best_are_a_comparison(tmp_path):
     assert "are the same" not in output
 
 
+def test_other_audio_gets_its_own_stores_and_encoder(tmp_path):
+    (tmp_path / "encoder").mkdir()
+    fed = {**OTHER_AUDIO, "encoder": {"feeds": ["best"]}, "system": "best1"}
+    settings = {"encoder": {"name": "encoder"}, "experiments": {"fed": fed}, "seeds": 1}
+    output = Project(tmp_path).configure(settings).run("-n", "-p", "results/comparison")
+    stores = set(
+        re.findall(
+            r"results/[^ ]*(?:audio|features|embeddings|encoder)[^ ]*\.(?:h5|json|safetensors)", output
+        )
+    )
+    assert any("pretrained/encoder" in path for path in stores)
+    assert [path for path in stores if "@" not in path] == []
+
+
 def test_a_run_prints_the_table_and_shares_with_the_project(tmp_path):
-    short = {
-        "best": {"rounds": 0},
-        "demo": {"clips": {name: CLIPS[name] for name in ("synthetic", "validation")}},
-    }
+    write_demo(tmp_path / "data", DemoSettings(clips={"synthetic": 10, "validation": 12}))
+    short = {"data": {"root": "data"}}
     slow = {"system": "best", "audio": {"sample_rate": 8000}}
     experiments = {"=1+1 {x}": {"system": "best"}, "../鳥_$a$": slow}
     project = Project(tmp_path).configure(TINY, SHORT_BEST, short, {"seeds": 2, "experiments": experiments})
     output = project.run("results/comparison")
-    assert output.count("training from step") == 4
+    assert output.count("training from step") == 4 and "(=1+1 {x}, seed 1)" in output
     assert re.search(r"\| PSDS1 +\| \.\./鳥_\$a\$ +\| 0\.\d{3} \|", output) and "No p-value" in output
 
     folder = tmp_path / "results/comparison"
@@ -231,6 +274,7 @@ def test_a_run_prints_the_table_and_shares_with_the_project(tmp_path):
     assert set(experiments) <= set(ElementTree.parse(folder / "plot.svg").getroot().itertext())
     weights = list(tmp_path.glob("results/models/*/0.safetensors"))
     assert len({path.read_bytes() for path in weights}) == 4
+    assert len(list(tmp_path.glob("results/curves/*/0"))) == 4
 
     project.configure(
         TINY, SHORT_BEST, short, {"seeds": 2, "experiments": {"a": {"system": "best"}, "b": slow}}
