@@ -8,7 +8,7 @@ best:
     steps: 10000
     batch_size: 8
     learning_rate: 0.008
-    augmentation: &disturbed {level_jumps: 0.3, clicks: 0.2}
+    augmentation: &disturbed {level_jumps: 0.1, clicks: 0.05}
     network: {patch: [1, 1], conv2d: [32, 48, 64, 96], projection: 160, gru: 96, dropout: 0.1}
 compact: *recipe
 fbcrnn:
