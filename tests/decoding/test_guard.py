@@ -45,6 +45,22 @@ def test_csebb_wins_where_no_one_threshold_fits_loud_and_faint_events():
     ].value == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize("guard", [True, False])
+def test_the_median_choices_are_those_of_a_tuning_without_csebb(guard):
+    boxed = 0
+    for seed in range(6):
+        scores, truth = random_case(seed, clips=10)
+        tags = scores.with_values(scores.clip_maxima().repeat(np.diff(scores.starts), axis=1))
+        both, medians = (
+            tune({"tags": tags, "frames": scores}, truth, Grid(csebb=csebb, guard=guard), ["collar_f1"])
+            for csebb in (True, False)
+        )
+        assert both.with_medians() == medians
+        assert list(both.median_choices) == both.csebb_classes
+        boxed += len(both.csebb_classes)
+    assert boxed
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_decoding_reproduces_the_tuned_values(seed):
     scores, truth = random_case(seed, clips=10)

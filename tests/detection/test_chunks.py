@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
@@ -9,7 +10,7 @@ from sedlib.data.windows import Frames
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.chunks import chunk_of, needed_score_types, process_chunks
 from sedlib.decoding.decode import detect_events, process
-from sedlib.decoding.events import find_events
+from sedlib.decoding.events import find_events, stream_events
 
 CLASSES, HOP = ("c", "a", "b"), 0.02
 
@@ -53,6 +54,14 @@ def test_chunks_decode_like_the_whole(seed):
     result = find_events(chunks, tuning.thresholds("collar_f1"))
     assert result.events == detect_events(score_types, tuning)["x"].events
     assert result.duration == duration
+
+    whole, expected = process(score_types, tuning, "collar_f1"), set()
+    for name, row in zip(CLASSES, whole.values, strict=True):
+        for (run,) in ndimage.find_objects(ndimage.label(row > np.float64(choices[name].threshold))[0]):
+            expected.add((whole.onsets[run][0], whole.offsets[run][-1], name))
+    streamed = list(stream_events(chunks, tuning.thresholds("collar_f1")))
+    assert {(one.onset, one.offset, one.label) for one in streamed} == expected
+    assert set(streamed) == set(result.events) and len(streamed) == len(expected)
 
 
 def test_an_event_across_three_chunks_is_one():
