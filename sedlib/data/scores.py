@@ -85,10 +85,11 @@ class Scores:
     def runs_above(self, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The class, clip, first and last frame of each run strictly above its class's threshold."""
         active = self.values > np.asarray(thresholds, np.float64)[:, None]
-        continued = active & np.roll(active, 1, axis=1)
-        continued[:, self.starts[:-1]] = False
-        labels, first = np.nonzero(active & ~continued)
-        _, last = np.nonzero(active & ~np.roll(continued, -1, axis=1))
+        joined = np.zeros((len(active), active.shape[1] + 1), bool)  # each frame to the one before it
+        joined[:, 1:-1] = active[:, 1:] & active[:, :-1]
+        joined[:, self.starts] = False
+        labels, first = np.nonzero(active & ~joined[:, :-1])
+        _, last = np.nonzero(active & ~joined[:, 1:])
         return labels, np.searchsorted(self.starts, first, side="right") - 1, first, last
 
     def require_numbers(self) -> None:
