@@ -91,7 +91,8 @@ class Choice(Section):
 
 
 class Tuning(Section):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 1 lacks `median_choices`."""
     hop_seconds: PositiveFloat
     tag_thresholds: dict[str, float]
     tag_f1: dict[str, float | None]
