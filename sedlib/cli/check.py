@@ -35,6 +35,10 @@ def check(
             notes = plan.notes
             findings.warnings.extend(plan.comparison.warnings)
             findings.errors.extend(plan.comparison.faults)
+            if any(stage.method.code for stage in plan.stages.values()):
+                from sedlib.recipes.trial import own_code_faults  # which brings in torch
+
+                findings.errors.extend(own_code_faults(plan))
         except InputError as error:
             findings.errors.extend(str(error).splitlines())
     if is_demo:

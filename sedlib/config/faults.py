@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from types import NoneType
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -38,4 +39,6 @@ def keys_under(place: tuple[str, ...]) -> list[str]:
     for key in place:
         is_section = isinstance(section, type) and issubclass(section, BaseModel)
         section = section.model_fields[key].annotation if is_section else get_args(section)[-1]
+        if NoneType in get_args(section):
+            section = get_args(section)[0]
     return list(getattr(section, "model_fields", ()))

@@ -73,7 +73,7 @@ class Ensemble(nn.Module):
         taggers: Sequence[Path] = (),
         tagger_tuning: Path | None = None,
         encoder: Path | None = None,
-        code: Code = (),
+        code: Code | None = None,
     ) -> "Ensemble":
         """Join what training and tuning made. Stored embeddings need no `encoder`."""
         trained = [TrainedMember.load(one) if isinstance(one, Path) else one for one in [*members, *taggers]]
@@ -91,7 +91,9 @@ class Ensemble(nn.Module):
         states = [*(one.weights for one in trained), encoder_weights]
         weights = {f"{i}.{name}": value for i, state in enumerate(states) for name, value in state.items()}
         sizes = own_sizes(network_specs)
-        return cls(metadata, weights, find_class(sizes, trained[0].own_class or code) if sizes else None)
+        return cls(
+            metadata, weights, find_class(sizes, trained[0].own_class or code or []) if sizes else None
+        )
 
     @property
     def device(self) -> torch.device:

@@ -1,7 +1,5 @@
 """The network of results/best and results/compact: convolutions, then a bidirectional GRU."""
 
-from collections.abc import Collection
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,14 +7,14 @@ from torch import Tensor, nn
 from sedlib.config.best import BiCrnnSizes
 from sedlib.models.front_end import valid
 from sedlib.models.fusion import Fusion
-from sedlib.models.layers import Cnn2d, Dropout, NormReluPool, OutputLayer, linear_softmax
-from sedlib.models.network import Network, NetworkSpec
+from sedlib.models.layers import Cnn2d, Dropout, NormReluPool, OutputLayer
+from sedlib.models.network import FrameNetwork, NetworkSpec
 from sedlib.models.recurrent import BiGru
 
 PRIOR_LOGIT = -2.5  # most classes are silent most of the time
 
 
-class BiCrnn(Network):
+class BiCrnn(FrameNetwork):
     """All but the first convolution work on frames twice as long as those of the scores."""
 
     def __init__(self, network_spec: NetworkSpec, sizes: BiCrnnSizes) -> None:
@@ -60,18 +58,6 @@ class BiCrnn(Network):
             for one in planes
         ]
         return torch.cat([row for one in rows for row in one.unbind(2)], 3)
-
-    def predict(
-        self,
-        features: Tensor,
-        frames: Tensor,
-        tags: Tensor | None,
-        score_types: Collection[str],
-        embeddings: Tensor | None = None,
-    ) -> dict[str, Tensor]:
-        scores = self(features, frames, embeddings).sigmoid()
-        unpadded = valid((frames + self.stride - 1) // self.stride, scores.shape[1])
-        return {"tags": linear_softmax(scores * unpadded[..., None])[:, None], "frames": scores}
 
 
 def build(network_spec: NetworkSpec) -> BiCrnn:

@@ -18,7 +18,7 @@ from sedlib.models.layers import whole_strides
 from sedlib.models.network import FrameNetwork, NetworkSpec
 from sedlib.util.own_code import CodeFile, Definition, file_with, fingerprint_of, takes
 
-Code = str | os.PathLike | type[nn.Module] | Sequence[CodeFile]
+Code = str | os.PathLike | type[nn.Module] | list[CodeFile]
 """Where an own network comes from: its file, the class itself, or one of a run's files."""
 
 
@@ -119,10 +119,10 @@ def own_sizes(network_specs: Sequence[NetworkSpec]) -> OwnSizes | None:
 
 def find_class(sizes: OwnSizes, code: Code) -> type[nn.Module]:
     """The class that was trained. Only the caller's `code` is run, and only a network is taken from it."""
-    if isinstance(code, str | os.PathLike):
-        definition = Definition(CodeFile(code).load(sizes.name))
-    elif isinstance(code, Sequence):
+    if isinstance(code, list):
         definition = Definition(file_with(sizes.name, sizes.fingerprint, code).load(sizes.name))
+    elif isinstance(code, str | os.PathLike):
+        definition = Definition(CodeFile(code).load(sizes.name))
     else:
         definition = Definition(code)
     require_network(definition)

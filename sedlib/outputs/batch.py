@@ -17,6 +17,7 @@ from sedlib.inference.sources import Source
 from sedlib.outputs.journal import Journal
 from sedlib.outputs.score_folder import ScoreFolder
 from sedlib.util.errors import InputError
+from sedlib.util.own_code import fingerprint_of
 from sedlib.util.progress import Progress, say, track
 from sedlib.util.stamps import digest, stamp
 
@@ -85,7 +86,9 @@ def _key(run: str, path: Path) -> str:
 def _identity(detector: Detector) -> str:
     descriptions = (part.model_dump_json() for part in (detector.ensemble.metadata, detector.tuning))
     versions = [package.version for package in distributions(name="sedlib-audio")]
-    return digest(versions, checksum(detector.ensemble.networks.state_dict()), *descriptions)
+    own_class = detector.ensemble.own_class
+    code = [fingerprint_of(own_class)] if own_class else []
+    return digest(versions, *code, checksum(detector.ensemble.networks.state_dict()), *descriptions)
 
 
 def _is_intact(entry: dict, table: Path) -> bool:

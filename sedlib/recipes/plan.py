@@ -51,6 +51,11 @@ class Plan:
         """The first paper's systems, in the order of their making."""
         return [*self.systems["tcsed_ensemble"].rounds, "fbcrnn_ensemble", "tcsed_ensemble"]
 
+    def prepared_files(self, name: str) -> list[str]:
+        """A set's features and labels, and its embeddings if `best` takes any."""
+        embeddings = [layout.embeddings(name)] if "best" in self.config.encoder.feeds else []
+        return [layout.features("default", name), layout.true_labels(name), *embeddings]
+
     def network_modules(self, system: System) -> set[str]:
         """The code that is loaded by name to run the system's networks."""
         members = [*system.members, *(system.tagger.members if system.tagger else ())]

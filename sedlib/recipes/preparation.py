@@ -67,8 +67,7 @@ def read_prepared(plan: Plan, project: Path) -> Stored:
     data_spec, sets = data_spec_of(config, classes, statistics), {}
     needed = [one.name for one in (*plan.sets.with_role("train"), plan.sets.validation)]
     for name in plan.sets:
-        files = [layout.features("default", name), layout.true_labels(name)]
-        files += [layout.embeddings(name)] * ("best" in config.encoder.feeds)
+        files = plan.prepared_files(name)
         if name in needed or all((project / file).exists() for file in files):
             features, labels, *embeddings = map(existing, files)
             sets[name] = HeldOut(Store(features), read_labels(labels), *map(Store, embeddings))

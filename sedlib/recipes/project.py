@@ -42,6 +42,8 @@ NO_SETTINGS = {
 class Project:
     """Prepared sets with their settings. Get one from `Project.open` or `Project.prepare`."""
 
+    sets: PreparedSets
+
     def __init__(self, plan: Plan, stored: Stored, folder: Path) -> None:
         self.plan, self.config, self.folder = plan, plan.config, folder
         data_spec, self.stored = stored

@@ -34,5 +34,7 @@ def try_stage(stage: Stage, plan: Plan) -> None:
     own_loss = code.load(loss.name, loss.options) if loss else None
     classes = training_classes(plan.datasets) or tuple(sound.__name__ for sound in SOUNDS)
     statistics = Statistics(mean=(0,) * features.bands, std=(1,) * features.bands, quiet_peak=0)
-    data_spec = DataSpec(classes=classes, audio=plan.config.audio, features=features, statistics=statistics)
+    data_spec = DataSpec(
+        classes=classes, audio=plan.audio[stage.audio], features=features, statistics=statistics
+    )
     try_out(task_of(stage.name, "0", 0, method, data_spec, EMBEDDING_WIDTH, 0, own_class, own_loss))

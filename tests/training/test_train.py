@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+import onnxruntime
 import pytest
 import safetensors.torch
 import soundfile
@@ -20,6 +21,7 @@ import sedlib
 from sedlib import Detector, InputError
 from sedlib.config.data import DemoSettings
 from sedlib.data.synthesis.demo import write_demo
+from sedlib.inference.export.onnx_file import save_onnx
 from sedlib.models.network import EmbeddingShape, NetworkSpec
 from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN
@@ -71,7 +73,7 @@ def project(folder):
 
 @pytest.fixture(scope="module")
 def recording(folder):
-    return min((folder / "data").rglob("eval/*.wav"), default=None) or min((folder / "data").rglob("*.flac"))
+    return min(path for path in (folder / "data/audio/eval").rglob("*") if path.is_file())
 
 
 @pytest.fixture(scope="module")
@@ -167,6 +169,16 @@ def test_a_class_of_a_notebook_loads_by_itself(project, tmp_path, recording):
     detector = project.tune(sedlib.train(cell["Net"], project.sets, project.settings()))
     detector.save(tmp_path / "cell.sed")
     assert Detector.load(tmp_path / "cell.sed", code=cell["Net"])(recording) == detector(recording)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_own_network_can_be_exported(project, tmp_path, recording):
+    detector = project.tune(sedlib.train(Line, project.sets, project.settings()))
+    save_onnx(tmp_path / "own.onnx", detector)
+    samples, rate = soundfile.read(recording, dtype="float32")
+    for clip in samples, samples[:9000]:
+        frames, _ = onnxruntime.InferenceSession(tmp_path / "own.onnx").run(None, {"audio": clip[None]})
+        np.testing.assert_allclose(frames[0], detector.scores(clip, rate).values, atol=5e-3)
 
 
 def test_training_in_threads_gives_the_same_and_changes_nothing_around_it(project, tmp_path, monkeypatch):
