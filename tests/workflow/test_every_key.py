@@ -11,7 +11,7 @@ from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, Quietness, ResourceSettings
 
 from sedlib.config.load import load_config
-from sedlib.config.merging import merge
+from sedlib.config.merging import OWN_CHOICES, merge
 from sedlib.config.settings import Config
 
 BASE = {
@@ -23,8 +23,8 @@ SYSTEMS = {"baseline", "xie_system1", "xie_system2", "xie_system3"}
 OURS = {"best", "compact"}
 PRETRAINED = {"preset": "paper", "xie_system1": {"members": 1}}
 # `preset` only fills in other keys, and `data` counts by content, which test_finished_run.py covers.
-# test_comparison.py covers `experiments` and `seeds`.
-NOT_WALKED = {"preset", "data", "experiments", "seeds"}
+# test_comparison.py covers `experiments` and `seeds`, and test_own_code.py `code` and what it offers.
+NOT_WALKED = {"preset", "data", "experiments", "seeds", "code"}
 NO_EFFECT = {*(f"compute.{key}" for key in ("cluster", "gpus", "pack", "fast", "precision")), "cnn14.url"}
 ONE_VALID_VALUE = {f"{system}.augmentation.longest_mixture" for system in SYSTEMS}
 OTHER_VALUES = {
@@ -41,7 +41,8 @@ def leaves(section, place):
         yield place, section
     else:
         for key, value in section:
-            yield from leaves(value, (*place, key))
+            if key not in OWN_CHOICES:
+                yield from leaves(value, (*place, key))
 
 
 def candidates(config, place, value):
