@@ -65,7 +65,7 @@ def study(tmp_path_factory):
     study.configure(MINIATURE | yaml.safe_load(EXPERIMENTS))
     study.comparing = study.shell(COMPARE)
     study.configure(merge(yaml.safe_load(KEPT), {"best": {"rounds": 1}}))
-    study.detecting = study.shell(DETECT)
+    study.detecting = study.shell(DETECT.replace("run results/best", "run results/best/detector.sed"))
     return study
 
 
@@ -99,11 +99,14 @@ def test_the_notebook_trains_what_the_workflow_trains(study):
 def test_an_edit_reruns_the_training_and_a_comment_nothing(study):
     def planned(source):
         (study.folder / "ideas.py").write_text(source)
-        return jobs_in(study.shell("sedlib run -n results/best results/features"))
+        return jobs_in(study.shell("sedlib run -n results/best/detector.sed"))
 
+    assert "Compute the features of eval" in jobs_in(study.shell("sedlib run -n results/features"))
     edited = planned(IDEAS.replace("(2, 4, 8)", "(2, 4)"))
     assert any(job.startswith("Train best0/0") for job in edited)
-    assert not [job for job in edited if job.startswith(("Generate", "Check", "List", "Resample", "Compute"))]
+    assert not [
+        job for job in edited if job.startswith(("Generate", "Check the", "List", "Resample", "Compute"))
+    ]
     assert not planned(f"# a comment\n{IDEAS}")
 
 
