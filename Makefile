@@ -20,7 +20,7 @@ lint: .venv/for-testing
 
 # The long checks; docs/development.md says what each needs.
 acceptance: .venv/for-testing
-	$(BIN)/pytest -m acceptance --capture=no -rs tests/acceptance
+	$(BIN)/pytest -m acceptance --capture=no -rs
 
 # It installs nothing, so that a GPU machine's own Python will do.
 gpu:

@@ -118,6 +118,12 @@ def test_silence_is_blank_and_loud_noise_is_not():
     assert is_blank(0 * TIME) and is_blank(0 * TIME + 0.25) and not is_blank(1000 * hiss(0))
 
 
+@pytest.mark.parametrize("slope", [0, 0.5, 1])
+@pytest.mark.parametrize("steps", [0.15, 0.2, 0.5])
+def test_a_muted_input_that_flips_its_last_bit_is_blank(slope, steps):
+    assert is_blank(np.rint(hiss(0, slope) / 1e-4 * steps) / 32768)
+
+
 @pytest.mark.parametrize("hertz", [500, 2000, 7500])
 @pytest.mark.parametrize("seconds", [0.4, 4], ids=["call", "chorus"])
 def test_a_faint_tone_under_the_hiss_is_not_blank(hertz, seconds):

@@ -33,6 +33,8 @@ sedlib.train(network, opened.sets, opened.settings(), loss=dice)
 print(sedlib.__file__)
 """
 
+pytestmark = pytest.mark.acceptance
+
 
 class Study:
     def __init__(self, root):

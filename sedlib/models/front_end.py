@@ -17,7 +17,7 @@ from sedlib.models.levels import noise_floor
 from sedlib.models.rumble import HighPass
 
 UNDER_NOISE_FLOOR = 1e-3  # -30 dB: all that is fainter sounds alike
-SILENT_PEAK = 1e-7  # under one step of 24-bit audio
+SILENT_PEAK = 2.5 / 32768  # the last bits of 16-bit audio, which a muted input still flips
 QUIET_PEAK = 0.01  # -40 dB of full scale
 TAPERS = {"blackman": torch.blackman_window, "hann": torch.hann_window, "hamming": torch.hamming_window}
 SLANEY_STEP = math.log(6.4) / 27  # his scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
@@ -168,12 +168,12 @@ class FrontEnd(nn.Module):
         """Which of the windows score 0: those of silence, or of nothing but faint noise."""
         faint = peak <= self.quiet_peak
         if self.by_noise_floor:
-            return (peak <= SILENT_PEAK) | (faint & is_hiss(log_mel, self.degrees.to(log_mel.device)))
+            return faint & ((peak <= SILENT_PEAK) | is_hiss(log_mel, self.degrees.to(log_mel.device)))
         return faint & is_steady(log_mel)
 
     def is_blank(self, log_mel: np.ndarray, peak: float) -> bool:
         """`blank` for one window, which is quick for those that are not faint."""
-        faint = peak <= max(SILENT_PEAK, self.quiet_peak)
+        faint = peak <= self.quiet_peak
         return bool(faint and self.blank(torch.from_numpy(log_mel)[None], torch.tensor([peak])))
 
 

@@ -257,6 +257,7 @@ def test_other_audio_gets_its_own_stores_and_encoder(tmp_path):
     assert [path for path in stores if "@" not in path] == []
 
 
+@pytest.mark.acceptance
 def test_a_run_prints_the_table_and_shares_with_the_project(tmp_path):
     write_demo(tmp_path / "data", DemoSettings(clips={"synthetic": 10, "validation": 12}))
     short = {"data": {"root": "data"}}
