@@ -1,6 +1,5 @@
 """Training curves for TensorBoard."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,10 +9,11 @@ from sedlib.models.weights import ValidationRecord
 
 
 class Curves:
-    """Starts afresh from `history`, so that a folder never mixes two trainings."""
+    """Starts afresh from `history`, so that a folder never mixes two trainings. Other files stay."""
 
     def __init__(self, folder: Path, history: Iterable[ValidationRecord]) -> None:
-        shutil.rmtree(folder, ignore_errors=True)
+        for events in folder.glob("events.out.tfevents.*"):
+            events.unlink()
         self.writer = SummaryWriter(str(folder))
         for record in history:
             self.add(record)
