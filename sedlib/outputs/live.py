@@ -9,6 +9,7 @@ from threading import Event as Flag
 
 import numpy as np
 
+from sedlib.data.audio.headers import read_start
 from sedlib.data.labels import format_labels
 from sedlib.data.records import Clip, Event
 from sedlib.util.errors import InputError
@@ -17,13 +18,12 @@ from sedlib.util.progress import say
 
 NAME = "stdin"
 READ_BYTES = 1 << 16
-CONTAINERS = b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM"
 
 
 def read_pcm() -> Iterator[np.ndarray]:
     """Blocks of 16-bit little-endian samples, as soon as they arrive."""
-    held = sys.stdin.buffer.read(4)
-    if held in CONTAINERS:
+    held, is_file = read_start(sys.stdin.buffer)
+    if is_file:
         raise InputError(
             "standard input: starts with the header of an audio file, not with raw PCM; name the file, "
             "or convert it: ffmpeg -i FILE -f s16le -ac 1 -ar HZ -"

@@ -20,6 +20,7 @@ from tone_detector import tone_detector
 from sedlib import Detector, InputError
 from sedlib.data.records import Clip, Event
 from sedlib.decoding.choices import Median, Sebb
+from sedlib.outputs.live import read_pcm
 
 MEDIAN, BOXES = Median(seconds=0.22), Sebb(seconds=0.32, difference=0.2, reach_seconds=1)
 TRUTH = (Event(4, 7, "high"), Event(1, 12, "low"), Event(28, 30, "low"))  # by their offsets
@@ -297,3 +298,21 @@ def test_rows_arrive_while_the_input_is_open_and_it_ends_cleanly(detector, tmp_p
             process.stdin.close()
         assert process.wait(60) == (130 if ending == "ctrl-c" else 0)
         assert len(process.stderr.read().splitlines()) == 1  # that it listens
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 48000])
+@pytest.mark.parametrize("mode", ["CONSTANT", "VARIABLE"])
+def test_an_mp3_on_standard_input_is_refused(piped, rate, mode):
+    file = io.BytesIO()
+    soundfile.write(file, AUDIO, rate, format="MP3", bitrate_mode=mode, compression_level=0.5)
+    for tag in b"", b"ID3\4" + bytes(6):
+        status, _, errors = piped(tag + file.getvalue())
+        assert status == 2 and "header of an audio file" in errors
+
+
+@pytest.mark.parametrize("start", [b"\xff\xfb\x90\x00", b"\xff\xf3\x88\xc4", b"\xff" * 4, b"ID3\x44"])
+@pytest.mark.parametrize("samples", [0, 50, 5000])
+def test_samples_that_begin_like_an_mp3_are_all_read(monkeypatch, start, samples):
+    content = start + PCM[1000 : 1000 + samples].tobytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert np.concatenate(list(read_pcm())).tobytes() == content
