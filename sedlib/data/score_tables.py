@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 import warnings
 from collections import Counter
@@ -26,8 +27,9 @@ from sedlib.util.overwriting import require_empty_folder
 TIMES = ["onset", "offset"]
 
 
-def read_score_tables(folder: Path) -> Scores:
+def read_score_tables(folder: str | os.PathLike) -> Scores:
     """Every `<clip>.tsv` under `folder`. The order of the classes may differ between tables."""
+    folder = Path(folder)
     paths = find_files(folder, {".tsv"})
     if not paths:
         raise InputError(f"{folder}: holds no score tables (.tsv)")

@@ -1,5 +1,6 @@
 """Frame scores of many clips, and their HDF5 store."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -139,7 +140,8 @@ def _new_store(path: Path, frames: Scores) -> Iterator[h5py.Group]:
         yield file.create_group("values", track_order=True)
 
 
-def load_scores(path: Path) -> dict[str, Scores]:
+def load_scores(path: str | os.PathLike) -> dict[str, Scores]:
+    path = Path(path)
     if not h5py.is_hdf5(path):
         raise InputError(
             f"{path}: {'not an HDF5 score store' if path.exists() else 'no such file or folder'}"

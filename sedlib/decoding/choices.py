@@ -1,6 +1,7 @@
 """What tuning chose for each class and criterion: the content of tuning.json."""
 
 import math
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -134,11 +135,14 @@ class Tuning(Section):
             choices[label] = self.median_choices.get(label, untuned)
         return self.model_copy(update={"choices": self.choices | {DETECTION: choices}, "median_choices": {}})
 
-    def save(self, path: Path) -> None:
-        write_json(path, self.model_dump())
+    def save(self, path: str | os.PathLike) -> None:
+        write_json(Path(path), self.model_dump())
 
     @classmethod
-    def load(cls, path: Path) -> "Tuning":
+    def load(cls, path: str | os.PathLike) -> "Tuning":
+        path = Path(path)
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such tuning file")
         try:
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:

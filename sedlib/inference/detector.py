@@ -87,7 +87,7 @@ class Detector:
         The file holds no code. An own network needs `code`: the Python file that defines it, or its class.
         """
         device = choose_device(device)
-        path = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
+        path = _detector_file(path)
         metadata, weights = load_weights(path, "detector", DetectorMetadata)
         damaged = f"{path}: a damaged or inconsistent detector file"
         with reported_as(damaged):
@@ -102,12 +102,12 @@ class Detector:
         return cls(ensemble.to(device), metadata.tuning)
 
     def save(self, path: str | os.PathLike) -> None:
-        """Write the one file that `load` needs."""
+        """Write the one file that `load` needs. In a folder, it is `detector.sed`."""
         weights = self.ensemble.networks.state_dict()
         metadata = DetectorMetadata(
             ensemble=self.ensemble.metadata, tuning=self.tuning, checksum=checksum(weights)
         )
-        save_weights(Path(path), "detector", metadata, weights)
+        save_weights(_detector_file(path), "detector", metadata, weights)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -288,6 +288,10 @@ class Detector:
                 answers.failed[name] = str(error)
                 warnings.warn(f"skipped {name}: {error}", stacklevel=3)
         return answers
+
+
+def _detector_file(path: str | os.PathLike) -> Path:
+    return Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
 
 
 def _own_class(path: Path, sizes: OwnSizes, code: Code | None) -> type[nn.Module]:

@@ -16,6 +16,7 @@ from sedlib.config.best import OwnChoice
 from sedlib.config.method import OWN
 from sedlib.models.layers import whole_strides
 from sedlib.models.network import FrameNetwork, NetworkSpec
+from sedlib.util.errors import InputError
 from sedlib.util.own_code import CodeFile, Definition, file_with, fingerprint_of, takes
 
 Code = str | os.PathLike | type[nn.Module] | list[CodeFile]
@@ -119,7 +120,9 @@ def own_sizes(network_specs: Sequence[NetworkSpec]) -> OwnSizes | None:
 
 def find_class(sizes: OwnSizes, code: Code) -> type[nn.Module]:
     """The class that was trained. Only the caller's `code` is run, and only a network is taken from it."""
-    if isinstance(code, list):
+    if isinstance(code, list | tuple):
+        if not all(isinstance(one, CodeFile) for one in code):
+            raise InputError(f"code={code!r}: give the one file that defines {sizes.name}, or the class")
         definition = Definition(file_with(sizes.name, sizes.fingerprint, code).load(sizes.name))
     elif isinstance(code, str | os.PathLike):
         definition = Definition(CodeFile(code).load(sizes.name))

@@ -1,5 +1,6 @@
 """Tensors with a JSON description, in one safetensors file. Loading one runs no code."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -60,8 +61,8 @@ class TrainedMember(NamedTuple):
     own_class: type[nn.Module] | None = None
 
     @classmethod
-    def load(cls, path: Path) -> "TrainedMember":
-        return cls(*load_weights(path, "member", MemberMetadata))
+    def load(cls, path: str | os.PathLike) -> "TrainedMember":
+        return cls(*load_weights(Path(path), "member", MemberMetadata))
 
     def __repr__(self) -> str:
         best = max((record.validation for record in self.history), default=0)

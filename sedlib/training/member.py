@@ -48,6 +48,21 @@ class Position(Section):
     history: tuple[ValidationRecord, ...]
 
 
+def load_start(network: nn.Module, weights: Mapping[str, Tensor], name: str) -> bool:
+    """Load the weights for which the network has a place, and tell whether they fill it."""
+    places = network.state_dict()
+    if weights and places.keys().isdisjoint(weights):
+        raise InputError(
+            f"{name}: none of the weights in start_from belongs to this network: "
+            f"their names are like {next(iter(weights))!r}, and its own like {next(iter(places))!r}"
+        )
+    try:
+        return not network.load_state_dict(weights, strict=False).missing_keys
+    except RuntimeError as error:
+        cause = str(error).splitlines()[-1].strip()
+        raise InputError(f"{name}: the weights in start_from do not fit this network: {cause}") from None
+
+
 class Member(nn.Module):
     """Its state dict is the whole state of the training."""
 
@@ -72,7 +87,7 @@ class Member(nn.Module):
         self.device = device = augmenter.front_end.bank.device
         torch.default_generator.manual_seed(int(self.random(0).integers(2**63)))
         network = task.network_spec.build(task.own_class)
-        continues = not network.load_state_dict(pretrained, strict=False).missing_keys
+        continues = load_start(network, pretrained, task.name)
         own = {"own_loss": OwnLoss(task.own_loss)} if task.own_loss else {}
         self.objective = build_objective(task.objective, network, task.options | own).to(device)
         self.best = copy.deepcopy(self.objective.network).to(device).eval().requires_grad_(False)

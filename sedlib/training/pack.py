@@ -72,9 +72,10 @@ def build_members(
         drawn = KindSampler(pool.kind, parts, recipe.batch_size) if recipe.composition else sampler
         augmenter = Augmenter(pool, drawn, front_end, recipe, span)
     validation = Validation(held_out, target_encoder, front_end)
+    starts = pretrained or [{}]
     return [
-        Member(task, augmenter, validation, pretrained[task.number % len(pretrained)] if pretrained else {})
-        for task in tasks
+        Member(task, augmenter, validation, starts[task.number(place) % len(starts)])
+        for place, task in enumerate(tasks)
     ]
 
 

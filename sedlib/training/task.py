@@ -34,10 +34,9 @@ class Task(Section):
     def member(self) -> str:
         return self.name.rpartition("/")[2]
 
-    @property
-    def number(self) -> int:
-        """The member's place in its stage."""
-        return 0 if self.network_spec.variant else int(self.member)
+    def number(self, place: int) -> int:
+        """The member's place in its stage, or its `place` in the pack if its name is no number."""
+        return place if self.network_spec.variant else int(self.member)
 
 
 def task_of(

@@ -1,11 +1,13 @@
 """`train`: from a network, sets and settings to trained members."""
 
+import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +25,7 @@ from sedlib.util.hardware import choose_device
 from sedlib.util.speed_ups import SpeedUp, without
 
 ONE_AT_A_TIME = threading.RLock()  # all threads share PyTorch's random generators
+Start = TrainedMember | Mapping[str, Tensor]
 
 
 class MemberFiles(NamedTuple):
@@ -58,9 +61,9 @@ def train(
     members: int | Sequence[str] = 1,
     seed: int = 0,
     stage: str = "best0",
-    start_from: Sequence[Mapping[str, Tensor]] = (),
+    start_from: Start | Sequence[Start] = (),
     device: str | torch.device | None = None,
-    files: Mapping[str, MemberFiles] | None = None,
+    files: Mapping[str, tuple[str | os.PathLike, str | os.PathLike]] | None = None,
 ) -> list[TrainedMember]:
     """Train networks side by side, and return each with the weights that did best on validation.
 
@@ -73,21 +76,42 @@ def train(
         members: How many networks to train, or their names.
         seed: All randomness derives from it, the `stage`, the member's name and the step.
         stage: The training's name.
-        start_from: Weights to start from, such as `[member.weights]`. The members take them in turn.
+        start_from: Trained members or their weights, one or a list. The members take them in turn.
         device: "cpu" or "cuda". By default a GPU that works, or else the CPU.
         files: By member, a file for its weights and a folder for its curves. The member then keeps a
             checkpoint beside that file, and resumes from it. Without them nothing is written.
     """
-    device = choose_device(device)
+    device, starts = choose_device(device), start_weights(start_from)
     with isolated(device):
         tasks = tasks_for(network, sets, settings, loss, members, seed, stage)
         try_out(tasks[0])
-        jobs = [MemberJob(task, *(files or {}).get(task.member, ())) for task in tasks]
+        jobs = jobs_for(tasks, files or {})
         # A graph replays tensor operations alone, and would freeze whatever the user's code does in Python.
         with without([SpeedUp.CUDA_GRAPHS] if tasks[0].has_own_code else []):
-            return train_pack(
-                jobs, sets.data_spec, sets.drawn_by(settings), sets.validation, device, start_from
+            return train_pack(jobs, sets.data_spec, sets.drawn_by(settings), sets.validation, device, starts)
+
+
+def start_weights(start_from: Start | Sequence[Start]) -> list[Mapping[str, Tensor]]:
+    several = isinstance(start_from, Iterable) and not isinstance(start_from, TrainedMember | Mapping | str)
+    given: list[Any] = list(start_from) if several else [start_from]
+    starts = [one.weights if isinstance(one, TrainedMember) else one for one in given]
+    for weights in starts:
+        if not (isinstance(weights, Mapping) and any(map(torch.is_tensor, weights.values()))):
+            raise InputError(
+                f"start_from takes trained members or their weights, not {weights!r:.60}; "
+                "TrainedMember.load reads a member's file"
             )
+    return starts
+
+
+def jobs_for(tasks: Sequence[Task], files: Mapping[str, Any]) -> list[MemberJob]:
+    names = [task.member for task in tasks]
+    for name, pair in files.items():
+        if name not in names:
+            raise InputError(f"files names the member {name!r}, but the members are {names}")
+        if not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise InputError(f"files[{name!r}] must be a pair: a file for weights and a folder for curves")
+    return [MemberJob(task, *map(Path, files.get(task.member, ()))) for task in tasks]
 
 
 def tasks_for(
@@ -102,9 +126,11 @@ def tasks_for(
     """What each member is to learn. The arguments are those of `train`."""
     if not (isinstance(sets, PreparedSets) and isinstance(settings, Method)):
         raise InputError("train takes a network, then project.sets, then project.settings(...)")
-    names = [str(number) for number in range(members)] if isinstance(members, int) else members
+    names = member_names(members)
     if not names or seed < 0:
         raise InputError(f"members={members!r}, seed={seed!r}: it takes a member, and a seed from 0 on")
+    if loss is not None and not callable(loss):
+        raise InputError(f"loss={loss!r}: a loss must be a function; import it and give it without quotes")
     settings, own_class = with_network(settings, network)
     if (own_class or loss) and settings.objective != "soft_frames":
         raise InputError("an own network or loss trains with the settings of best or compact")
@@ -114,6 +140,16 @@ def tasks_for(
         task_of(stage, name, seed, settings, sets.data_spec, width, windows, own_class, loss)
         for name in names
     ]
+
+
+def member_names(members: int | Sequence[str]) -> list[str]:
+    if isinstance(members, Integral):
+        return [str(number) for number in range(members)]
+    if isinstance(members, Iterable) and not isinstance(members, str):
+        names = list(members)
+        if all(isinstance(name, str) for name in names) and len(set(names)) == len(names):
+            return names
+    raise InputError(f"members={members!r}: give a number, or a list of different names such as ['a', 'b']")
 
 
 def with_network(settings: Method, network: str | Callable) -> tuple[Method, type[nn.Module] | None]:

@@ -23,6 +23,7 @@ from sedlib.config.data import DemoSettings
 from sedlib.data.synthesis.demo import write_demo
 from sedlib.inference.export.onnx_file import save_onnx
 from sedlib.models.network import EmbeddingShape, NetworkSpec
+from sedlib.models.weights import TrainedMember
 from sedlib.training.batch import Batch
 from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN
 from sedlib.training.objectives.own_loss import OwnLoss
@@ -292,3 +293,58 @@ def test_wrong_arguments_are_explained(project):
     ]:
         with pytest.raises(InputError, match=message):
             wrong()
+
+
+def test_curves_replace_only_earlier_curves(project, tmp_path):
+    for name in "notes.txt", "events.out.tfevents.1.old", "other/events.out.tfevents.1.old":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("kept")
+    files = {"first": (str(tmp_path / "0.safetensors"), str(tmp_path))}
+    (member,) = sedlib.train(Line, project.sets, project.settings(), members=["first"], files=files)
+    assert (tmp_path / "notes.txt").exists() and (tmp_path / "other/events.out.tfevents.1.old").exists()
+    (events,) = tmp_path.glob("events.*")
+    assert events.suffix != ".old" and same(member, TrainedMember.load(files["first"][0]))
+
+
+def test_a_start_may_be_members_or_part_of_the_weights(project):
+    (start,) = sedlib.train(Line, project.sets, project.settings())
+    train = partial(sedlib.train, Line, project.sets, project.settings(learning_rate=1e-30), seed=1)
+    for given in start, [start], start.weights:
+        assert same(start, *train(start_from=given))
+    bias = start.weights["module.output.bias"]
+    (member,) = train(start_from={"module.output.bias": bias, "elsewhere": bias})
+    assert torch.equal(member.weights["module.output.bias"], bias) and not same(start, member)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"start_from": [{"other": torch.ones(1)}]}, "none of the weights.*'other'.*'module.output.weight'"),
+        ({"start_from": [{"module.output.bias": torch.ones(99)}]}, "do not fit.*module.output.bias"),
+        ({"start_from": [{}]}, "trained members or their weights"),
+        ({"start_from": "0.safetensors"}, "not '0.safetensors'"),
+        ({"members": "first"}, "a list of different names"),
+        ({"members": ["a", "a"]}, "a list of different names"),
+        ({"members": 2.0}, "give a number"),
+        ({"loss": "focal"}, "must be a function"),
+        ({"files": {0: ("a", "b")}}, r"the members are \['0'\]"),
+        ({"files": {"0": "ab"}}, "must be a pair"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_refused(project, arguments, message):
+    with pytest.raises(InputError, match=message):
+        sedlib.train(Line, project.sets, project.settings(), **arguments)
+
+
+def test_a_detector_is_saved_into_a_folder_and_takes_one_file_of_code(detector, folder, tmp_path):
+    detector.save(tmp_path)
+    assert Detector.load(tmp_path, code=folder / "ideas.py").tuning == detector.tuning
+    with pytest.raises(InputError, match="the one file that defines Net"):
+        Detector.load(tmp_path, code=["ideas.py"])
+
+
+def test_named_members_take_their_starts_in_turn(project):
+    starts = sedlib.train(Line, project.sets, project.settings(), members=2)
+    settings = project.settings(learning_rate=1e-30)
+    members = sedlib.train(Line, project.sets, settings, members=["b", "a", "c"], start_from=starts)
+    assert all(map(same, members, [*starts, starts[0]]))

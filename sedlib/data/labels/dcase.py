@@ -1,5 +1,6 @@
 """DCASE tables: strong, weak, file names only, and durations."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -112,8 +113,9 @@ def _read_weak(table: Table, label_key: str | None) -> None:
             table.collector.add_untimed(names[row], label)
 
 
-def read_durations(path: Path) -> dict[str, float]:
+def read_durations(path: str | os.PathLike) -> dict[str, float]:
     """Read a table with the columns `filename` and `duration`, in seconds."""
+    path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     collector, durations = Collector(path), dict[str, float]()

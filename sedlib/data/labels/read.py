@@ -1,5 +1,6 @@
 """Reads a label file of any format, or a folder of them."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def read_labels(
-    path: Path,
+    path: str | os.PathLike,
     *,
     audio_name: str | None = None,
     faults: list[str] | None = None,

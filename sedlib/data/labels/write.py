@@ -1,5 +1,6 @@
 """Writes labels as a DCASE table, a Raven table or Audacity tracks."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -41,7 +42,7 @@ def format_labels(
 
 
 def write_labels(
-    path: Path,
+    path: str | os.PathLike,
     labels: Labels,
     format: str = "dcase",
     durations: Mapping[str, float] | None = None,
@@ -51,6 +52,7 @@ def write_labels(
     overwrite: bool = True,
 ) -> None:
     """Write one file. For Audacity, `path` is a folder of tracks unless it names a file for one recording."""
+    path = Path(path)
     if needs_track_folder(path, format, len(labels)):
         _require_writable(labels, format)
         require_folder(path, "the Audacity tracks of several recordings")
