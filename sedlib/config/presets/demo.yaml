@@ -10,7 +10,7 @@ fbcrnn:
     drop_share: 0.75
     validations: 4
     repeats: {weak: 4}
-    augmentation: &disturbed {level_jumps: 0.3, clicks: 0.2}
+    augmentation: {level_jumps: 0.3, clicks: 0.2}
   network: &tiny {conv2d: [8, 16, 32], pool: [2, 2, 2], conv1d: [48], gru: 32, gru_layers: 1, classifier: 32}
 tcsed:
   <<: *short
@@ -49,9 +49,9 @@ best:
   members: 2
   rounds: 1
   <<: &recipe
-    steps: 300
+    steps: 900
     batch_size: 8
     learning_rate: 0.008
-    augmentation: *disturbed
+    augmentation: {level_jumps: 0.6, clicks: 0.2, equaliser_db: 12}
     network: {patch: [1, 1], conv2d: [8, 16, 32], projection: 48, gru: 32, dropout: 0.1}
 compact: *recipe
