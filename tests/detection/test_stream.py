@@ -121,10 +121,10 @@ def test_an_endless_stream_needs_bounded_memory(detector):
     next(events)
     tracemalloc.start()
     try:
-        early, late = memory_after(57), memory_after(57)  # itertools.tee frees 57 windows at a time
+        early, late = memory_after(57), memory_after(570)  # itertools.tee frees 57 windows at a time
     finally:
         tracemalloc.stop()
-    assert late < early + 50_000  # the raw scores of those 114 windows take 456,000 bytes
+    assert late < early + 200_000  # the raw scores of those 1,140 windows take 4,560,000 bytes
 
 
 def reused_buffer():
