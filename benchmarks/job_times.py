@@ -68,7 +68,7 @@ class Measured:
             )
         self.audio, self.features = Store(folder / "audio.h5"), Store(folder / "features.h5")
         self.known: dict[object, dict] = {}
-        self.start_up, self.score_type = cache(self.start_up), cache(self.score_type)
+        self.start_up, self.raw_scores = cache(self.start_up), cache(self.raw_scores)
 
     def parts(self, job: Job) -> dict[str, float]:
         """Seconds by kind of work."""
@@ -139,31 +139,29 @@ class Measured:
             self.known[key] = {"seconds": min(seconds(work), seconds(work)) / SAMPLE}
         return self.known[key]["seconds"]
 
-    def view(self, name: str) -> Scores:
+    def raw_scores(self, name: str) -> Scores:
         scores = make_scores(TRUTH, hop=self.data_spec.features.hop_seconds, seed=sum(name.encode()))
         values = scores.clip_maxima().repeat(np.diff(scores.starts), 1) if name == "tags" else scores.values
         return scores.with_values(values.astype(np.float32))
 
     def tuned(self, system: System) -> dict:
         if (key := (system.score_types, system.criteria)) not in self.known:
-            score_types, found = {name: self.view(name) for name in system.score_types}, list[Tuning]()
-            tune(
-                score_types, dict(list(TRUTH.items())[:3]), system.grid, system.criteria
-            )  # loads the kernels
-            work = seconds(lambda: found.append(tune(score_types, TRUTH, system.grid, system.criteria)))
+            raw_scores, found = {name: self.raw_scores(name) for name in system.score_types}, list[Tuning]()
+            tune(raw_scores, dict(list(TRUTH.items())[:3]), system.grid, system.criteria)  # loads the kernels
+            work = seconds(lambda: found.append(tune(raw_scores, TRUTH, system.grid, system.criteria)))
             self.known[key] = {"tuning": found[0], "seconds": work}
         return self.known[key]
 
     def evaluation(self, system: System) -> float:
         """It overstates, as the bootstrap's fixed costs are multiplied out too."""
         if "evaluate" not in self.known:
-            score_types, tuning = (
-                {name: self.view(name) for name in system.score_types},
+            raw_scores, tuning = (
+                {name: self.raw_scores(name) for name in system.score_types},
                 self.tuned(system)["tuning"],
             )
-            scores = {name: process(score_types, tuning, name) for name in ("psds1", "psds2")}
-            events = detect_events(score_types, tuning)
-            work = partial(summarise, TRUTH, score_types["tags"].durations, events=events, **scores)
+            scores = {name: process(raw_scores, tuning, name) for name in ("psds1", "psds2")}
+            events = detect_events(raw_scores, tuning)
+            work = partial(summarise, TRUTH, raw_scores["tags"].durations, events=events, **scores)
             work()
             self.known["evaluate"] = {"seconds": seconds(lambda: work(intervals=True))}
         return self.known["evaluate"]["seconds"]
