@@ -1,7 +1,5 @@
 """What happens in recordings and is no event: the level jumps, or the microphone clicks. Labels stay."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,12 +7,9 @@ from torch import Tensor
 from sedlib.config.training import CommonAugmentation
 from sedlib.models.front_end import FrontEnd
 
-PER_DECIBEL = math.log(10) / 10  # of ln(power)
 JUMP_DB = 40  # up or down
-CLICK_DB = (
-    45,
-    80,
-)  # over the noise floor; fainter ones would be taken for ticks and crackles, which can be classes
+# Over the noise floor. Fainter clicks would be taken for ticks and crackles, which can be classes.
+CLICK_DB = 45, 80
 CLICK_TILT_DB = -30, 10  # from the lowest band to the highest
 
 

@@ -14,10 +14,11 @@ from sedlib.models.front_end import FrontEnd, valid
 from sedlib.training.batch import NOTHING, Batch
 from sedlib.training.buckets import bucket_lengths, padded_length
 from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
-from sedlib.training.disturbances import PER_DECIBEL, Disturbances
+from sedlib.training.disturbances import Disturbances
 from sedlib.training.masking import Masking
 from sedlib.training.sampler import Sampler
 
+PER_DECIBEL = math.log(10) / 10  # of ln(power)
 EQUALISER_POINTS = 7
 ECHO_LAGS = 1, 2, 4  # each doubles the length of the tail
 LOUDEST_ECHO = 0.5
