@@ -14,6 +14,7 @@ from sedlib.config.section import Section
 Role = Literal["train", "validation", "eval"]
 Kind = Literal["strong", "weak", "unlabelled"]
 Origin = Literal["real", "synthetic"]
+Labelled = Literal["all", "some"]
 SetName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 

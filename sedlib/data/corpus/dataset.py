@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sedlib.config.data import Kind, Origin, Role
+from sedlib.config.data import Kind, Labelled, Origin, Role
 from sedlib.data.records import Labels
+from sedlib.data.stretches import Stretch
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Dataset:
     withheld: Labels = field(default_factory=dict)
     """What `truth` says of those recordings that it names."""
     withheld_faults: tuple[str, ...] = ()
+    parts: dict[str, tuple[Stretch, ...]] = field(default_factory=dict)
+    """For recordings that are shared with another set, the stretches that belong to this one."""
+    labelled: Labelled | None = None
+    """Whether every call is marked, if the user has said so."""
 
     @property
     def classes(self) -> frozenset[str]:
