@@ -95,8 +95,8 @@ def detect(
 
     from sedlib.outputs.batch import detect_all
     from sedlib.outputs.destination import Destination
-    from sedlib.outputs.journal import Journal
     from sedlib.outputs.score_folder import ScoreFolder
+    from sedlib.util.journal import Journal
     from sedlib.util.memory import tune_memory
 
     tune_memory()

@@ -14,9 +14,9 @@ from sedlib.inference.detector import Detector
 from sedlib.inference.recordings import Channel, absolute
 from sedlib.inference.soundness import checksum
 from sedlib.inference.sources import Source
-from sedlib.outputs.journal import Journal
 from sedlib.outputs.score_folder import ScoreFolder
 from sedlib.util.errors import InputError
+from sedlib.util.journal import Journal
 from sedlib.util.own_code import fingerprint_of
 from sedlib.util.progress import Progress, say, track
 from sedlib.util.stamps import digest, stamp

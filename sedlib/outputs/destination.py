@@ -4,24 +4,32 @@ import hashlib
 import os
 import sys
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from math import inf
 from pathlib import Path
 
 from sedlib.data.audio.timing import Timing
 from sedlib.data.labels import format_labels
 from sedlib.data.labels.cells import escape, escape_name
+from sedlib.data.labels.own_output import FOLDER_JOURNAL
 from sedlib.data.labels.raven import Sound
 from sedlib.data.labels.write import needs_track_folder, track_names
 from sedlib.data.records import Clip, Event
 from sedlib.decoding.events import Result
 from sedlib.inference.sources import Source
-from sedlib.outputs.journal import Journal
 from sedlib.util.files import encoded, format_rows, write_bytes
+from sedlib.util.journal import Journal, written_key
 from sedlib.util.overwriting import require_folder, require_replaceable
-from sedlib.util.stamps import digest, file_hash
+from sedlib.util.stamps import file_hash
 
 SUFFIXES = {"dcase": ".tsv", "raven": ".selections.txt", "audacity": ".txt"}
 FAILED = Clip((Event(0, 0, "FAILED: not analysed"),))
+
+
+def _held(band: tuple[float, float], rate: float | None) -> tuple[float, float]:
+    """The part of a band that a recording holds. If that is none, all that it holds."""
+    low, high = (min(hertz, (rate or inf) / 2) for hertz in band)
+    return low if low < high else 0, high
 
 
 class Destination:
@@ -44,7 +52,7 @@ class Destination:
             self.files = {
                 name: self.path / (stem + SUFFIXES[format]) for name, stem in zip(names, stems, strict=True)
             }
-            self.journal, self.failures = Journal.beside(self.path / "sedlib"), self.path / "failed.tsv"
+            self.journal, self.failures = Journal.beside(self.path / FOLDER_JOURNAL), self.path / "failed.tsv"
         else:
             self.journal, self.failures = Journal.beside(self.path), Path(f"{self.path}.failed.tsv")
         for path in [*(self.files.values() or [self.path]), self.failures]:
@@ -73,17 +81,21 @@ class Destination:
         labels, durations = {}, {}
         for name, result in results.items():
             timing = sources[name].timing if name in sources and self.format != "dcase" else Timing()
-            labels[name] = timing.played(Clip(result.events))
+            rate = sources[name].rate if name in sources else None
+            events = (replace(one, band=_held(one.band, rate)) if one.band else one for one in result.events)
+            labels[name] = timing.played(Clip(tuple(events)))
             durations[name] = timing.seconds(result.duration, as_played=True)
         if self.format == "raven":  # where a recording without events has no row either
             labels |= dict.fromkeys(failed, FAILED)
         sounds = {name: self._sound(source) for name, source in sources.items()}
-        text = format_labels(labels, self.format, durations, scored=True, band=self.band, sounds=sounds)
+        text = format_labels(
+            labels, self.format, durations, scored=True, boxes=False, band=self.band, sounds=sounds
+        )
         return encoded(text)
 
     def _sound(self, source: Source) -> Sound:
-        low, high = (min(hertz, (source.rate or inf) / 2) / source.timing.slowed for hertz in self.band)
-        return Sound(source.path, source.channel, (low if low < high else 0, high))
+        band = source.timing.band(_held(self.band, source.rate), as_played=True)
+        return Sound(source.path, source.channel, band)
 
     def _replace(self, path: Path, content: bytes | None) -> None:
         """Write the file, or with None remove an earlier run's."""
@@ -91,7 +103,7 @@ class Destination:
         if content is None:
             path.unlink(missing_ok=True)
             return
-        self.journal.add(digest(path.name, hashlib.sha256(content).hexdigest()), "written")
+        self.journal.add(written_key(path, hashlib.sha256(content).hexdigest()), "written")
         write_bytes(path, content)
 
     def _require_free(self, path: Path) -> None:
@@ -99,5 +111,4 @@ class Destination:
         require_replaceable(path, self._was_written, refusal)
 
     def _was_written(self, path: Path) -> bool:
-        """By name and content, so that an output stays ours when its folder is moved or copied."""
-        return digest(path.name, file_hash(path)) in self.journal.entries
+        return written_key(path, file_hash(path)) in self.journal.entries

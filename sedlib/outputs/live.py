@@ -61,9 +61,9 @@ def print_events(events: Iterable[Event], format: str) -> None:
     """The table that a file would get, row by row."""
 
     def table(*events: Event) -> str:
-        return format_labels({NAME: Clip(events)}, format, scored=True)
+        return format_labels({NAME: Clip(events)}, format, scored=True, boxes=False)
 
-    header, found = format_labels({}, format, scored=True), False
+    header, found = format_labels({}, format, scored=True, boxes=False), False
     _print(header)
     for event in events:
         _print(table(event).removeprefix(header))

@@ -14,10 +14,10 @@ from sedlib.data.score_tables import TIMES, format_header
 from sedlib.data.scores import Scores
 from sedlib.decoding.chunks import CHUNK_FRAMES, chunk_of
 from sedlib.inference.sources import Source
-from sedlib.outputs.journal import Journal
 from sedlib.util.errors import InputError
 from sedlib.util.files import atomic
 from sedlib.util.folders import find_files, is_audio_name
+from sedlib.util.journal import Journal
 from sedlib.util.overwriting import require_folder, require_replaceable
 
 NOT_A_TABLE = "is not a score table of this detector's classes"

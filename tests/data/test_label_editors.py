@@ -119,12 +119,12 @@ def test_audacity(save, text):
 
 def test_audacity_faults(save):
     path, faults = save("x\t1\towl\n1\t1\towl\n2\t3\t\n4\t5\n" + TRACK), []
-    assert read_labels(path, faults=faults) == {"x.wav": Clip((OWL, FOX))}
+    assert read_labels(path, faults=faults) == {
+        "x.wav": Clip((OWL, FOX), unknown=(Event(2, 3, "?"), Event(4, 5, "?")))
+    }
     assert [fault.removeprefix(f"{path}:") for fault in faults] == [
         "1: start 'x' is not a plain number, such as 12.5",
         "2: owl from 1 to 1 s is a point label; set point_seconds to widen such labels",
-        "3: the event from 2 to 3 s has an empty label",
-        "4: the event from 4 to 5 s has an empty label",
     ]
 
 
@@ -234,6 +234,11 @@ def test_sonic_visualiser(save, text):
     assert events(save(text, "x.csv"), sample_rate=8000) == (OWL, FOX)
 
 
+@pytest.mark.parametrize("text", ["1.5,7,0.75\n3,8,1,red fox\n", "1.5,2.25,100,900\n3,4,100,900,red fox\n"])
+def test_a_sonic_visualiser_row_without_a_label_is_uncertain(save, text):
+    assert read_labels(save(text)) == {"x.wav": Clip((FOX,), unknown=(Event(1.5, 2.25, "?"),))}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -250,8 +255,6 @@ def test_sonic_visualiser(save, text):
         ('{"annotations":' + "[" * 100_000, "nested too deeply"),
         (IN_SAMPLES, "whole numbers may be samples"),
         ("1.5,2.25,100,900\n", "numbers only"),
-        ("1.5,7,0.75\n3,8,1,red fox\n", ":1: .* empty label"),
-        ("1.5,2.25,100,900\n3,4,100,900,red fox\n", r":1: the event from 1\.5 to 2\.25 s has an empty label"),
         (SVL[:-20], ":7: not valid XML"),
         (SVL.replace('"12000"', '"x"'), ":5: .*as numbers"),
         (SVL.replace("visualiser>", 'visualiser [<!ENTITY a "b">]>'), "XML entity"),

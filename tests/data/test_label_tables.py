@@ -61,7 +61,6 @@ def test_a_table_reads_the_same_however_it_was_saved(save, text):
         ("a.wav\t-1\t2\tDog", "negative time"),
         ("a.wav\t2\t1\tDog", "ends before it starts"),
         ("a.wav\t1\t1\tDog", "point label"),
-        ("a.wav\t1\t2\t ", "empty label"),
         ("a.wav\t\t2\tDog", "onset is empty"),
         ("a.wav\t1\t\tDog", "offset is empty"),
         ("a.wav\tNaN\t2\tDog", "onset 'NaN' is not a plain number"),

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sedlib.data.records import Clip
+from sedlib.data.records import Clip, Event
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Timing:
         return self.slowed == 1 and not self.pauses
 
     def real(self, clip: Clip) -> Clip:
-        """With the events that were marked in an editor moved to real time."""
+        """With what was marked in an editor moved to real time."""
         return self._moved(clip, as_played=False)
 
     def played(self, clip: Clip) -> Clip:
-        """With all events where an editor shows their sound."""
+        """With all events and stretches where an editor shows their sound."""
         return self._moved(clip, as_played=True)
 
     def seconds(self, time: float, as_played: bool) -> float:
@@ -35,6 +35,11 @@ class Timing:
             old, new = (real, played) if as_played else (played, real)
             time += float(np.interp(time, old, new - old))
         return round(time if as_played else time / self.slowed, 9)
+
+    def band(self, band: tuple[float, float], as_played: bool) -> tuple[float, float]:
+        """Real frequencies as played, or the reverse."""
+        low, high = (hertz / self.slowed if as_played else hertz * self.slowed for hertz in band)
+        return low, high
 
     def is_left_out(self, onset: float, offset: float) -> bool:
         return any(start <= onset and offset <= end for _, _, start, end in self.pauses)
@@ -47,9 +52,12 @@ class Timing:
     def _moved(self, clip: Clip, as_played: bool) -> Clip:
         if self.is_plain:
             return clip
-        events = list(clip.events)
-        for number, event in enumerate(events):
-            if event.as_played != as_played:
-                onset, offset = (self.seconds(time, as_played) for time in (event.onset, event.offset))
-                events[number] = replace(event, onset=onset, offset=offset, as_played=as_played)
-        return replace(clip, events=tuple(events))
+
+        def moved(event: Event) -> Event:
+            if event.as_played == as_played:
+                return event
+            onset, offset = (self.seconds(time, as_played) for time in (event.onset, event.offset))
+            band = event.band and self.band(event.band, as_played)
+            return replace(event, onset=onset, offset=offset, band=band, as_played=as_played)
+
+        return clip.changed(lambda events: map(moved, events))

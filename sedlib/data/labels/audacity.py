@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sedlib.data.labels.cells import escape, format_seconds, to_line_field
 from sedlib.data.labels.collector import Collector
+from sedlib.data.labels.meanings import spelled_out
 from sedlib.data.labels.table import Start, Table, is_number, split_rows
 from sedlib.data.records import Clip
 
@@ -30,7 +31,12 @@ def read(text: str, first: Start, collector: Collector) -> None:
 
 
 def format_track(clip: Clip) -> str:
-    return "".join(
-        f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}\t{to_line_field(escape(event.label))}\n"
-        for event in clip.events
-    )
+    """Without the rejected stretches, since a track has no place for a verdict."""
+    lines = []
+    for mark, verdict in spelled_out(clip):
+        if not verdict:
+            times = f"{format_seconds(mark.onset)}\t{format_seconds(mark.offset)}"
+            lines.append(f"{times}\t{to_line_field(escape(mark.label))}\n")
+            if mark.band:
+                lines.append(f"\\\t{mark.band[0]:.6f}\t{mark.band[1]:.6f}\n")
+    return "".join(lines)

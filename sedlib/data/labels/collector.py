@@ -7,7 +7,8 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.labels.meanings import Kind, meaning
+from sedlib.data.records import ANY, Clip, Event, Labels
 from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 256 * 2**20
 MAX_LISTED_FAULTS = 20
+EDGES = ("annotation_start", "annotation_end")
 
 
 class Unreadable(Exception):
@@ -28,6 +30,8 @@ class Collector:
         self.path, self._options, self._find_name = path, options, find_name
         self.events: defaultdict[str, list[Event]] = defaultdict(list)
         self.untimed: defaultdict[str, set[str]] = defaultdict(set)
+        self._stretches: defaultdict[str, list[tuple[Kind, Event]]] = defaultdict(list)
+        self.columns: dict[str, str] = {}  # titles by role, set by the reader of tables
         self._faults: list[tuple[int, str]] = []
         self.faulty_lines: set[int] = set()
         self.as_played = False  # set by the readers of audio editors' formats
@@ -51,9 +55,17 @@ class Collector:
     def add_clip(self, name: str) -> None:
         self.events.setdefault(name, [])
 
-    def add_untimed(self, name: str, label: str) -> None:
+    def clear(self) -> None:
+        self.events.clear()
+
+    def add_untimed(self, name: str, label: str, verdict: Kind = "events") -> None:
+        """A tag, or a stretch that is the whole recording."""
         self.add_clip(name)
-        self.untimed[name].add(label)
+        kind, label = _judged(label, verdict)
+        if kind == "events":
+            self.untimed[name].add(label)
+        elif kind not in EDGES:
+            self._stretches[name].append((kind, Event.throughout(label)))
 
     def add(
         self,
@@ -63,39 +75,73 @@ class Collector:
         label: str,
         score: float | None = None,
         line: int | None = None,
+        band: tuple[float, float] | None = None,
+        channel: int | None = None,
+        verdict: Kind = "events",
     ) -> None:
         events = self.events[name]
         if line in self.faulty_lines:
             return
+        kind, subject = meaning(label) if verdict == "events" else _judged(label, verdict)
         if onset is None or offset is None:
             self.fault(f"the {'onset' if onset is None else 'offset'} is empty", line)
-        elif 0 <= onset < offset < inf and label:
-            events.append(Event(onset, offset, label, score, line, self.as_played))
-        elif causes := self._causes(onset, offset, label):
-            for cause in causes:
-                self.fault(f"{label or 'the event'} from {onset:.10g} to {offset:.10g} s {cause}", line)
+            return
+        if not 0 <= onset < offset < inf:
+            if causes := self._causes(onset, offset, kind):
+                for cause in causes:
+                    self.fault(f"{label or 'the event'} from {onset:.10g} to {offset:.10g} s {cause}", line)
+                return
+            if onset == offset and kind not in EDGES:
+                half = (self.option("point_seconds") or 0) / 2
+                onset, offset = max(0.0, round(onset - half, 9)), round(onset + half, 9)
+                if not half:  # a point that marks no class says nothing
+                    return
+        event = Event(onset, offset, subject, score, line, self.as_played, band=band, channel=channel)
+        if kind == "events":
+            events.append(event)
         else:
-            half = self.option("point_seconds") / 2
-            span = max(0.0, round(onset - half, 9)), round(onset + half, 9)
-            events.append(Event(*span, label, score, line, self.as_played))
+            self._stretches[name].append((kind, event))
 
-    def _causes(self, onset: float, offset: float, label: str) -> list[str]:
+    def _causes(self, onset: float, offset: float, kind: Kind) -> list[str]:
+        is_open_ended = offset == inf and kind != "events"
         checks = {
-            "has an empty label": not label,
-            "has a time that is not finite": not (isfinite(onset) and isfinite(offset)),
+            "has a time that is not finite": not (isfinite(onset) and (isfinite(offset) or is_open_ended)),
             "has a negative time": min(onset, offset) < 0,
             "ends before it starts": offset < onset,
             "is a point label; set point_seconds to widen such labels": onset == offset < inf
+            and kind in ("events", "reviewed")
             and not self.option("point_seconds"),
         }
         return [cause for cause, applies in checks.items() if applies]
 
     @property
     def labels(self) -> Labels:
-        return {
-            name: Clip(tuple(events), frozenset(self.untimed.get(name, ())))
-            for name, events in self.events.items()
-        }
+        return {name: self._clip(name) for name in self.events}
+
+    def _clip(self, name: str) -> Clip:
+        events, untimed = tuple(self.events[name]), frozenset(self.untimed.get(name, ()))
+        if not (stretches := self._stretches.get(name)):
+            return Clip(events, untimed)
+        absent, unknown, reviewed = (
+            tuple(stretch for its_kind, stretch in stretches if its_kind == kind)
+            for kind in ("absent", "unknown", "reviewed")
+        )
+        return Clip(events, untimed, absent, unknown, reviewed + self._between_edges(stretches))
+
+    def _between_edges(self, stretches: list[tuple[Kind, Event]]) -> tuple[Event, ...]:
+        """From each start to the next end. The recording's own start and end stand in for a missing one."""
+        edges = sorted(
+            (one.onset, True) if kind == "annotation_start" else (one.offset, False)
+            for kind, one in stretches
+            if kind in EDGES
+        )
+        spans = [] if not edges or edges[0][1] else [[0.0, inf]]
+        for time, is_start in edges:
+            if not is_start:
+                spans[-1][1] = time
+            elif not spans or spans[-1][1] < inf:
+                spans.append([time, inf])
+        return tuple(Event(start, end, ANY, as_played=self.as_played) for start, end in spans if start < end)
 
     @property
     def faults(self) -> list[str]:
@@ -103,6 +149,11 @@ class Collector:
             f"{self.path}:{line}: {cause}" if line else f"{self.path}: {cause}"
             for line, cause in sorted(self._faults, key=lambda fault: fault[0])
         ]
+
+
+def _judged(label: str, verdict: Kind) -> tuple[Kind, str]:
+    kind, subject = meaning(label)
+    return verdict if verdict != "events" and kind in ("events", "unknown") else kind, subject
 
 
 def require_size(path: Path) -> None:

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
+from math import inf
 from pathlib import Path
 
 from sedlib.data.labels.cells import escape, escape_name, format_seconds
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults, read_text
+from sedlib.data.labels.meanings import ABSENT, NEGATION, meaning, spelled_out, verdict_of
+from sedlib.data.labels.names import is_recording_name
 from sedlib.data.labels.table import Start, Table, starts
 from sedlib.data.records import Labels
 from sedlib.util.errors import InputError
 from sedlib.util.files import to_field
-from sedlib.util.folders import is_audio_name
 
 NAME = (
     *("filename", "file", "filepath", "path", "fname", "audiofile", "audiofilename", "audio", "audioid"),
@@ -68,7 +71,7 @@ def _names(table: Table) -> list[str]:
         (
             key
             for key in table.keys
-            if table.keys.count(key) == 1 and any(map(is_audio_name, table.texts(key)))
+            if table.keys.count(key) == 1 and any(map(is_recording_name, table.texts(key)))
         ),
         None,
     )
@@ -79,11 +82,11 @@ def _names(table: Table) -> list[str]:
 
 def _rows_with_names(table: Table, names: list[str], labels: list[str]) -> Iterator[int]:
     """Row indices. Totals, notes and rows typed with spaces must not pass for clips without events."""
-    has_suffixes = any(map(is_audio_name, names))
+    has_suffixes = any(map(is_recording_name, names))
     for index, (name, label) in enumerate(zip(names, labels, strict=True)):
         if not name:
             table.collector.fault("the file name is empty", table.lines[index])
-        elif label or is_audio_name(name) or not (has_suffixes or len(name.split()) > 1):
+        elif label or is_recording_name(name) or not (has_suffixes or len(name.split()) > 1):
             yield index
         else:
             cause = (
@@ -94,13 +97,36 @@ def _rows_with_names(table: Table, names: list[str], labels: list[str]) -> Itera
 
 def _read_strong(table: Table, onset_key: str, offset_key: str, label_key: str) -> None:
     collector, names, labels = table.collector, _names(table), table.texts(label_key)
-    onsets, offsets = table.numbers(onset_key, offset_key)
-    (scores,) = table.numbers(table.find(*SCORE))
+    verdicts = [verdict_of(cell) or "events" for cell in table.texts("verdict")]
+    labels = [
+        label.removeprefix(NEGATION) if cell == ABSENT else label
+        for label, cell in zip(labels, table.texts("verdict"), strict=True)
+    ]
+    endless = [row for row, cell in enumerate(table.texts(offset_key)) if cell == "inf"]
+    endless = [row for row in endless if verdicts[row] != "events" or meaning(labels[row])[0] != "events"]
+    for row in endless:
+        table._rows[row][table.keys.index(offset_key)] = ""
+    onsets, ends = table.numbers(onset_key, offset_key)
+    offsets = list(ends)
+    for row in endless:
+        offsets[row] = inf
+    (scores,), (channels,) = (
+        table.numbers(table.find(*SCORE)),
+        table.numbers(
+            "channel"
+            if "lowhz" in table.keys or set(table.texts("channel")) <= {"", *map(str, range(1, 99))}
+            else None
+        ),
+    )
+    lows, highs = table.numbers("lowhz", "highhz")
     for row in _rows_with_names(table, names, labels):
-        if onsets[row] is not None or offsets[row] is not None or table.lines[row] in collector.faulty_lines:
-            collector.add(names[row], onsets[row], offsets[row], labels[row], scores[row], table.lines[row])
+        line, low, high, channel = table.lines[row], lows[row], highs[row], channels[row]
+        if onsets[row] is not None or offsets[row] is not None or line in collector.faulty_lines:
+            band = None if low is None or high is None else (low, high)
+            rest = scores[row], line, band, int(channel) if channel else None, verdicts[row]
+            collector.add(names[row], onsets[row], offsets[row], labels[row], *rest)
         elif labels[row]:
-            collector.add_untimed(names[row], labels[row])
+            collector.add_untimed(names[row], labels[row], verdicts[row])
         else:
             collector.add_clip(names[row])
 
@@ -140,15 +166,29 @@ def read_durations(path: str | os.PathLike) -> dict[str, float]:
     return durations
 
 
-def format_table(labels: Labels, scored: bool) -> str:
-    lines = ["filename\tonset\toffset\tevent_label" + "\tscore" * scored]
-    fields = {label: to_field(escape(label)) for clip in labels.values() for label in clip.tags} | {"": ""}
+def format_table(labels: Labels, scored: bool, boxes: bool) -> str:
+    """Beyond DCASE's four columns, only those that some row needs."""
+    marks = [mark for clip in labels.values() for mark in clip.marks]
+    banded = boxes and any(mark.band for mark in marks)
+    channelled = boxes and any(mark.channel for mark in marks)
+    judged = any(clip.absent for clip in labels.values())
+    further = ["score"] * scored + ["low_hz", "high_hz"] * banded + ["channel"] * channelled
+    further += ["verdict"] * judged
+    lines = ["\t".join(["filename", "onset", "offset", "event_label", *further])]
+    field = cache(lambda label: to_field(escape(label)))
     for name, clip in labels.items():
-        name_field = to_field(escape_name(name))
-        for event in clip.events:
-            times = f"{format_seconds(event.onset)}\t{format_seconds(event.offset)}"
-            score = "" if event.score is None else float(event.score)
-            lines.append(f"{name_field}\t{times}\t{fields[event.label]}" + f"\t{score}" * scored)
-        for label in sorted(clip.untimed) or [""] * (not clip.events):
-            lines.append(f"{name_field}\t\t\t{fields[label]}" + "\t" * scored)
+        name_field, rows = to_field(escape_name(name)), spelled_out(clip)
+        for mark, verdict in rows:
+            is_throughout = mark.offset == inf and mark.onset == 0
+            times = "\t" if is_throughout else f"{format_seconds(mark.onset)}\t{format_seconds(mark.offset)}"
+            line = f"{name_field}\t{times}\t{field(mark.label)}"
+            if scored:
+                line += "\t" if mark.score is None else f"\t{float(mark.score)}"
+            if banded:
+                line += f"\t{float(mark.band[0])}\t{float(mark.band[1])}" if mark.band else "\t\t"
+            if channelled:
+                line += f"\t{mark.channel or ''}"
+            lines.append(f"{line}\t{verdict}" if judged else line)
+        for label in sorted(clip.untimed) or [""] * (not rows):
+            lines.append(f"{name_field}\t\t\t{field(label)}" + "\t" * len(further))
     return "\n".join(lines) + "\n"

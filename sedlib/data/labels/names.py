@@ -13,11 +13,17 @@ Value = TypeVar("Value")
 Parts = tuple[str, ...]
 
 _ROOT = re.compile(r"([A-Za-z]:)?[/\\]")
+_PARTS = re.compile(r"(#t=[\d.,e+-]+)+$")
 
 
 def composed(name: str) -> str:
     """macOS stores accents apart from their letters."""
     return normalize("NFC", name)
+
+
+def is_recording_name(name: str) -> bool:
+    """An audio file's name, or that of a part of one, such as `a.flac#t=10,20`."""
+    return is_audio_name(name) or is_audio_name(_PARTS.sub("", name))
 
 
 def clip_id(name: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_line_field
 from sedlib.data.labels.collector import Collector
+from sedlib.data.labels.meanings import spelled_out
 from sedlib.data.labels.names import path_parts
 from sedlib.data.labels.table import Start, Table, is_number
 from sedlib.data.records import Labels
@@ -166,19 +167,19 @@ def format_table(
 ) -> str:
     """Recordings follow each other in time. One of unknown duration is taken to end after its last event."""
     named = any("/" in name and name in sounds for name in labels)  # an absolute path hides where it starts
-    rows, file_start = [[*HEADER, *["Score"] * scored, *["Recording"] * named]], 0.0
+    judged = any(clip.absent for clip in labels.values())
+    rows, file_start = [[*HEADER, *["Score"] * scored, *["Recording"] * named, *["Verdict"] * judged]], 0.0
     for name, clip in labels.items():
         sound = sounds.get(name) or Sound(name, 1, band)
         *files, whole = (
             to_line_field(escape_name(text)) for text in (PurePosixPath(name).name, sound.path, name)
         )
-        for event in clip.events:
-            times = [format_seconds(file_start + seconds) for seconds in (event.onset, event.offset)]
-            row = [str(len(rows)), "Spectrogram 1", str(sound.channel), *times]
-            row += [*(f"{hertz:.1f}" for hertz in sound.band), *files]
-            row += [format_seconds(event.onset), to_line_field(escape(event.label))]
-            rows.append(
-                row + ["" if event.score is None else f"{event.score:.6g}"] * scored + [whole] * named
-            )
-        file_start += durations.get(name) or ceil(max((event.offset for event in clip.events), default=0))
+        for mark, verdict in spelled_out(clip):
+            times = [format_seconds(file_start + seconds) for seconds in (mark.onset, mark.offset)]
+            row = [str(len(rows)), "Spectrogram 1", str(mark.channel or sound.channel), *times]
+            row += [*(f"{hertz:.1f}" for hertz in mark.band or sound.band), *files]
+            row += [format_seconds(mark.onset), to_line_field(escape(mark.label))]
+            row += ["" if mark.score is None else f"{mark.score:.6g}"] * scored
+            rows.append(row + [whole] * named + [verdict] * judged)
+        file_start += durations.get(name) or ceil(max((mark.offset for mark in clip.marks), default=0))
     return "".join("\t".join(row) + "\n" for row in rows)

@@ -1,17 +1,19 @@
 """Reads a label file of any format, or a folder of them."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sedlib.data.labels.collector import Collector, Unreadable, raise_faults
 from sedlib.data.labels.dcase import read_unrecognised
 from sedlib.data.labels.names import has_folders
-from sedlib.data.labels.recognise import Reader, find_reader
+from sedlib.data.labels.own_output import is_own_detections
+from sedlib.data.labels.recognise import Reader, find_reader, looks_like_labels
 from sedlib.data.labels.sidecars import LABEL_SUFFIXES, audio_name_for
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.util.errors import InputError
-from sedlib.util.folders import find_files
+from sedlib.util.folders import find_files, grouped
 
 if TYPE_CHECKING:
     from sedlib.config.labels import LabelOptions
@@ -23,15 +25,19 @@ def read_labels(
     audio_name: str | None = None,
     faults: list[str] | None = None,
     options: "LabelOptions | None" = None,
+    warnings: list[str] | None = None,
+    as_truth: bool = False,
 ) -> Labels:
     """Read one label file, or all that lie under a folder, with names relative to that folder.
 
     `audio_name` is the recording of a file that names none. With `faults`, each fault is appended to it as
     "file:line: cause" and the valid rows are returned. Without it, one InputError lists them.
+    In a folder, `as_truth` skips sedlib's own unedited detections. `warnings` gets their names, and those of
+    the files that look like labels and were not read.
     """
     path, found = Path(path), [] if faults is None else faults
     if path.is_dir():
-        labels = _read_folder(path, options, found)
+        labels = _read_folder(path, options, found, [] if warnings is None else warnings, as_truth)
     elif path.is_file():
         labels = _read_file(path, find_reader(path) or read_unrecognised, audio_name, options, found)
     else:
@@ -39,6 +45,14 @@ def read_labels(
     if faults is None:
         raise_faults(found)
     return labels
+
+
+def columns_used(path: Path, options: "LabelOptions | None" = None) -> dict[str, str]:
+    """The titles of a table's columns, by the role in which they are read. Empty for other formats."""
+    collector = Collector(path, options, lambda: path.name)
+    with suppress(Unreadable):
+        (find_reader(path) or read_unrecognised)(collector)
+    return collector.columns
 
 
 def _read_file(
@@ -49,15 +63,27 @@ def _read_file(
         read(collector)
     except Unreadable as error:
         collector.fault(*error.args)
-        collector.events.clear()
+        collector.clear()
     faults += collector.faults
     return collector.labels
 
 
-def _read_folder(folder: Path, options: "LabelOptions | None", faults: list[str]) -> Labels:
-    readers = {path: read for path in find_files(folder, LABEL_SUFFIXES) if (read := find_reader(path))}
+def _read_folder(
+    folder: Path, options: "LabelOptions | None", faults: list[str], warnings: list[str], as_truth: bool
+) -> Labels:
+    readers, skipped = {}, []
+    for path in find_files(folder, LABEL_SUFFIXES):
+        if as_truth and is_own_detections(path):
+            skipped.append((path, "not read: sedlib's own detections, unedited"))
+        elif read := find_reader(path):
+            readers[path] = read
+        elif looks_like_labels(path) and not is_own_detections(path):
+            skipped.append(
+                (path, "not read: looks like labels, in no known layout; convert it alone to see why")
+            )
+    warnings += grouped(skipped)
     if not readers:
-        faults.append(f"{folder}: holds no label files")
+        faults.append("; ".join([f"{folder}: holds no label files", *grouped(skipped)]))
     labels: Labels = {}
     for path, read in readers.items():
         prefix = "".join(f"{part}/" for part in path.parts[len(folder.parts) : -1])
@@ -73,6 +99,14 @@ def merge_clips(first: Clip, second: Clip) -> Clip:
     def key(event: Event) -> tuple[float, float, str]:
         return round(event.onset, 4), round(event.offset, 4), event.label
 
-    known = set(map(key, first.events))
-    added = (event for event in second.events if key(event) not in known)
-    return Clip((*first.events, *added), first.untimed | second.untimed)
+    def both(ours: tuple[Event, ...], theirs: tuple[Event, ...]) -> tuple[Event, ...]:
+        known = set(map(key, ours))
+        return (*ours, *(event for event in theirs if key(event) not in known))
+
+    return Clip(
+        both(first.events, second.events),
+        first.untimed | second.untimed,
+        both(first.absent, second.absent),
+        both(first.unknown, second.unknown),
+        both(first.reviewed, second.reviewed),
+    )

@@ -3,10 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sedlib.data.labels import audacity, audioset, dcase, jams, raven, sonic_visualiser, textgrid
 from sedlib.data.labels.collector import Collector, read_text
 from sedlib.data.labels.table import HEAD_CHARACTERS, Start, is_number, starts
+from sedlib.util.folders import is_audio_name
+
+if TYPE_CHECKING:
+    from sedlib.config.labels import LabelOptions
 
 Reader = Callable[[Collector], None]
 TableReader = Callable[[str, Start, Collector], None]
@@ -24,9 +29,16 @@ WITHOUT_HEADER: Recognisers = [
 ]
 
 
-def is_label_file(path: Path) -> bool:
+def is_label_file(path: Path, options: "LabelOptions | None" = None) -> bool:
     """Whether the content is in a label format, faults or not. An empty .txt is a track without labels."""
     return path.is_file() and find_reader(path) is not None
+
+
+def looks_like_labels(path: Path) -> bool:
+    """Whether a file in no known layout names recordings or has rows of times."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_CHARACTERS).decode("utf-8-sig", "ignore")
+    return any(len(start.filled) > 2 and any(map(is_audio_name, start.cells)) for start in starts(head))
 
 
 def find_reader(path: Path) -> Reader | None:

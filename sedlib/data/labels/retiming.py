@@ -26,7 +26,7 @@ def timing_of(path: Path) -> Timing:
 
 
 def in_real_time(clip: Clip, recording: Path) -> Clip:
-    return timing_of(recording).real(clip) if any(event.as_played for event in clip.events) else clip
+    return timing_of(recording).real(clip) if any(event.as_played for event in clip.marks) else clip
 
 
 def timing_near(name: str, *places: Path | None) -> Timing:
@@ -40,7 +40,7 @@ def retimed(labels: Labels, *places: Path | None, as_played: bool = False) -> La
     """In real time, or as played, as far as the recordings lie near `places`."""
     moved = dict(labels)
     for name, clip in labels.items():
-        if any(event.as_played != as_played for event in clip.events):
+        if any(event.as_played != as_played for event in clip.marks):
             timing = timing_near(name, *places)
             moved[name] = timing.played(clip) if as_played else timing.real(clip)
     return moved

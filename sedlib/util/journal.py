@@ -9,6 +9,11 @@ from sedlib.util.files import naming_a_full_disk
 from sedlib.util.stamps import digest
 
 
+def written_key(output: Path, sha256: str) -> str:
+    """By name and content, so that an output is still known when its folder is moved or copied."""
+    return digest(output.name, sha256)
+
+
 class Journal:
     """JSON values by key. Lines are only appended, so an interruption loses at most the last one."""
 
@@ -26,8 +31,12 @@ class Journal:
 
     @classmethod
     def beside(cls, output: Path) -> "Journal":
+        return cls(cls.path_for(output))
+
+    @staticmethod
+    def path_for(output: Path) -> Path:
         output = output.absolute()
-        return cls(output.parent / f".{output.name[:100]}.journal")
+        return output.parent / f".{output.name[:100]}.journal"
 
     def add(self, key: str, value: Any) -> None:
         if self.path and self.entries.get(key) != value:
