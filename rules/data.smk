@@ -2,7 +2,7 @@
 
 from sedlib.jobs.snapshot import Snapshot
 
-DATA = Snapshot(PLAN.datasets, CONFIG.demo)
+DATA = Snapshot(PLAN.datasets, CONFIG.demo, CONFIG.classes)
 
 
 # The second paper's extra sets are generated apart, so that the first paper does not wait for them.

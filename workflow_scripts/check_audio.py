@@ -1,4 +1,4 @@
-"""List a set's recordings with their durations, or all that is wrong with them."""
+"""List a set's recordings, or its parts of them, with their durations, or all that is wrong with them."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ def main(name: str, channel: int | None, clips: Path) -> None:
     with planned_audio(name) as dataset:
         durations, findings = check_audio(dataset, data_settings(), channel=channel)
     findings.raise_errors()
+    durations = dataset.part_durations(durations)
     write_table(
         clips, ["filename", "duration"], zip(map(escape_name, durations), durations.values(), strict=True)
     )

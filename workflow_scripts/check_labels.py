@@ -14,12 +14,12 @@ from sedlib.util.progress import say
 
 def main(name: str, clips: Path, labels: Path, findings: Path) -> None:
     dataset = planned_set(name)
-    clean, found = check_labels(dataset, read_durations(clips))
+    clean, found = check_labels(dataset, read_durations(clips) | dataset.shared_durations)
     found.raise_errors()
     found += Findings(counts={"recordings": len(clean), "missing": len(dataset.missing)})
     if found.warnings:
         say(f"{name}: {len(found.warnings)} warnings about the labels; see {findings}")
-    write_labels(labels, clean)
+    write_labels(labels, dataset.part_labels(clean))
     write_json(findings, asdict(found))
 
 

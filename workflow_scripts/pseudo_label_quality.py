@@ -22,6 +22,7 @@ def known_windows(name: str, store: Path) -> tuple[Labels, dict[str, float]]:
     dataset, index = planned_set(name), Store(store).index
     Findings(list(dataset.withheld_faults)).raise_errors()
     known = {file: replace(clip, events=merge_events(clip.events)) for file, clip in dataset.withheld.items()}
+    known = dataset.part_labels(known)
     say(f"{name}: scoring the {len(known):,} of {len(index.recordings):,} recordings that the truth names")
     truth = index.cut_labels(dict.fromkeys(index.recordings, Clip()) | known)
     windows = zip(index.names, index.recording, index.length / index.rate, strict=True)

@@ -60,7 +60,7 @@ def _check_data(config: "Config") -> "Findings":
     from sedlib.recipes import layout
     from sedlib.util.folders import unreadable_in
 
-    sets, findings, hours = read_sets(config.data), Findings(), {}
+    sets, findings, hours = read_sets(config.data, config.classes), Findings(), {}
     findings.warnings.extend(unreadable_in(*(dataset.folder for dataset in sets.values())))
     band = config.features.low_hz, config.features.high_hz or config.audio.sample_rate / 2
     try:
@@ -74,6 +74,6 @@ def _check_data(config: "Config") -> "Findings":
         labels, of_labels = check_labels(dataset, durations)
         findings += of_audio + of_labels
         sets[name] = replace(dataset, labels=dataset.labels | labels)
-        hours[name] = sum(durations.values()) / 3600
+        hours[name] = sum(dataset.part_durations(durations).values()) / 3600
     print(set_table(sets, hours), class_table(sets), "", sep="\n\n", end="")
     return findings + check_corpus(sets, layout.DIGESTS)

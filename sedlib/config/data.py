@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from sedlib.config.classes import Covers
 from sedlib.config.labels import LabelOptions
 from sedlib.config.limits import MOST_SETS, Clips, PositiveSeconds
 from sedlib.config.section import Section
@@ -35,6 +36,9 @@ class SetSettings(Section):
     """Folders in which a recording without labels holds no event. `true` stands for all of `audio`."""
     exclude: tuple[Path, ...] = ()
     """Folders under `audio` to leave out."""
+    labelled: Labelled | None = None
+    covers: Covers | None = None
+    """These two replace those of `data`."""
 
     @property
     def label_sources(self) -> tuple[Path, ...]:
@@ -46,6 +50,8 @@ class SetSettings(Section):
             raise ValueError(f"a set with role: {self.role} needs labels")
         if self.kind == "unlabelled" and self.background:
             raise ValueError("background recordings are labelled as empty; remove kind: unlabelled")
+        if self.kind == "unlabelled" and (self.labelled or self.covers):
+            raise ValueError("labelled and covers describe labels; remove them, or kind: unlabelled")
         if self.kind != "unlabelled" and not (self.labels or self.class_folders or self.background):
             raise ValueError("give labels, class_folders, background: true or kind: unlabelled")
         if self.class_folders and self.kind != "weak":
@@ -59,7 +65,11 @@ class DataSettings(Section):
     """Found under `root` when empty. With no root either, the demo's sounds are generated."""
     skip_missing: bool = False
     validation_share: float = Field(default=0.2, gt=0, lt=1)
-    """The share of labelled recordings to hold out when no set has the role validation."""
+    """The share of labelled recordings or events to hold out when no set has the role validation."""
+    labelled: Labelled | None = None
+    """Whether every call is marked in the labelled recordings. Unless it is said, a first model checks."""
+    covers: Covers | None = None
+    """The classes that the labels speak of. By default all."""
     label_options: LabelOptions = LabelOptions()
 
     def locate(self, path: Path) -> Path:

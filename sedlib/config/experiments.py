@@ -14,6 +14,7 @@ from sedlib.util.errors import InputError
 SAME_DATA, SAME_SEEDS = "all are trained and scored on the same data", "all are trained with the same seeds"
 FIXED = {
     "preset": "override the preset's keys one by one",
+    "classes": SAME_DATA,
     "data": SAME_DATA,
     "demo": SAME_DATA,
     "seed": SAME_SEEDS,

@@ -19,6 +19,8 @@ def explain(fault: Mapping[str, Any], more_keys: Sequence[str] = ()) -> str:
         section = fault["loc"][:-1]
         known = keys_under(section) if section else [*Config.model_fields, *more_keys]
         nested = [f"{key}.{place}" for key in Config.model_fields if place in keys_under((key,))]
+        if section == ("data",) and fault["loc"][-1] == "classes":
+            return f"unknown key {place}; classes stands at the top level, beside data"
         if nested:
             return f"unknown key {place}; did you mean {' or '.join(nested)}?"
         nearest = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1, 0.5)
@@ -29,6 +31,8 @@ def explain(fault: Mapping[str, Any], more_keys: Sequence[str] = ()) -> str:
         return f"{place}: {fault['ctx']['error']}".removeprefix(": ")
     if fault["type"] == "missing":
         return f"{place} is missing"
+    if fault["type"] == "too_short" and fault["ctx"]["min_length"] == 1:
+        return f"{place}: needs at least one entry"
     if fault["type"] == "too_long":
         return f"{place}: may have at most {fault['ctx']['max_length']:,} entries"
     return f"{place}: {fault['msg'].replace('tuple', 'list')}, not {fault['input']!r:.60}"

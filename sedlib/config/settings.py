@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.config.best import BestSettings, CompactSettings
+from sedlib.config.classes import Classes
 from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.config.limits import LONGEST_NAME, MOST_EXPERIMENTS, MOST_RUNS, Seeds
 from sedlib.config.section import Section
@@ -38,6 +39,8 @@ class Config(Section):
     seed: NonNegativeInt = 0
     code: Path | None = None
     """The Python file that holds the networks and losses that `own_network` and `own_loss` name."""
+    classes: Classes | None = None
+    """The classes to detect, with their other names. By default every label is one."""
     data: DataSettings = DataSettings()
     demo: DemoSettings = DemoSettings()
     audio: AudioSettings = AudioSettings()

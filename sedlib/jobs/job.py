@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 from pydantic import validate_call
 
+from sedlib.config.classes import Classes
 from sedlib.config.data import DataSettings
 from sedlib.util.errors import without_traceback
 from sedlib.util.memory import tune_memory
 
-DATA_VARIABLE = "SEDLIB_DATA"
+DATA_VARIABLE, CLASSES_VARIABLE = "SEDLIB_DATA", "SEDLIB_CLASSES"
 
 
 def run(main: Callable[..., None]) -> None:
@@ -27,3 +28,7 @@ def run(main: Callable[..., None]) -> None:
 def data_settings() -> DataSettings:
     """Where the data lies. That is no parameter of a rule, so that moving it reruns nothing."""
     return DataSettings.model_validate_json(os.environ[DATA_VARIABLE])
+
+
+def chosen_classes() -> Classes | None:
+    return json.loads(os.environ.get(CLASSES_VARIABLE, "null"))

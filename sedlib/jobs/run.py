@@ -1,6 +1,7 @@
 """One start of the workflow: the checked plan, the hardware, and the environment of its jobs."""
 
 import gc
+import json
 import os
 import sys
 import time
@@ -15,7 +16,7 @@ from sedlib.config.settings import Config
 from sedlib.data.corpus.check import check_corpus
 from sedlib.data.corpus.findings import Findings
 from sedlib.jobs.devices import require_working
-from sedlib.jobs.job import DATA_VARIABLE
+from sedlib.jobs.job import CLASSES_VARIABLE, DATA_VARIABLE
 from sedlib.jobs.recovery import JOB_MARK, sign_of_life
 from sedlib.jobs.snapshot import planned_sets
 from sedlib.recipes import layout
@@ -60,6 +61,7 @@ class Run:
         compute = self.config.compute.model_copy(update={"gpus": self.gpus})
         os.environ[CONFIG_VARIABLE] = self.config.model_copy(update={"compute": compute}).model_dump_json()
         os.environ[DATA_VARIABLE] = self.plan.data.model_dump_json()
+        os.environ[CLASSES_VARIABLE] = json.dumps(self.config.classes)
         os.environ[JOB_MARK] = str(layout.SCRIPTS)
         os.environ.update(SEDLIB_PYTHON=sys.executable if own_python else "python", PYTHONUTF8="1")
         # By default compiled GPU code goes to a temporary folder, which a cluster's jobs do not share.

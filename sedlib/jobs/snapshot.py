@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from sedlib.config.classes import Classes
 from sedlib.config.data import DataSettings, DemoSettings
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.fingerprints import (
@@ -24,7 +25,7 @@ from sedlib.data.corpus.fingerprints import (
 )
 from sedlib.data.corpus.sets import resolve_set, resolve_sets
 from sedlib.jobs.calls import spec
-from sedlib.jobs.job import data_settings
+from sedlib.jobs.job import chosen_classes, data_settings
 from sedlib.recipes import layout
 from sedlib.util.errors import InputError
 from sedlib.util.files import write_text
@@ -43,18 +44,21 @@ class SavedSet:
 class Snapshot:
     """Identifies each set's content for the rules, and hands the same content to their jobs."""
 
-    def __init__(self, datasets: Mapping[str, Dataset], demo: DemoSettings) -> None:
+    def __init__(
+        self, datasets: Mapping[str, Dataset], demo: DemoSettings, classes: Classes | None = None
+    ) -> None:
         """The demo has no `datasets`: it is known by the settings and code that generate it."""
         self.datasets, self.demo, self.digests = datasets, demo, cache(self._digests)
+        self.classes = classes
 
     def audio(self, name: str) -> str:
         return self._generated(name) or audio_fingerprint(self.datasets[name], self.digests(name))
 
     def labels(self, name: str) -> str:
-        return self._generated(name) or labels_fingerprint(self.datasets[name])
+        return self._generated(name, self.classes) or labels_fingerprint(self.datasets[name])
 
     def truth(self, name: str) -> str:
-        return self._generated(name) or truth_fingerprint(self.datasets[name])
+        return self._generated(name, self.classes) or truth_fingerprint(self.datasets[name])
 
     def share(self) -> None:
         """Save the sets for the jobs, until this process ends."""
@@ -67,24 +71,26 @@ class Snapshot:
             write_text(folder / f"{name}.json", json.dumps(saved, default=_plain))
         os.environ[FOLDER_VARIABLE] = str(folder)
 
-    def _generated(self, name: str) -> str | None:
-        return None if self.datasets else digest(spec("demo_sounds", settings=self.demo.of_sets([name])))
+    def _generated(self, name: str, *more: object) -> str | None:
+        if self.datasets:
+            return None
+        return digest(spec("demo_sounds", settings=self.demo.of_sets([name])), *more)
 
     def _digests(self, name: str) -> dict[str, str | None]:
         saved = _saved(name)
         return saved.digests if saved else recording_digests(self.datasets[name], layout.DIGESTS)
 
 
-def planned_sets(data: DataSettings) -> dict[str, Dataset]:
+def planned_sets(data: DataSettings, classes: Classes | None = None) -> dict[str, Dataset]:
     """In a cluster's job, which makes the plan again, they are those of its run."""
     if not (folder := os.environ.get(FOLDER_VARIABLE)):
-        return resolve_sets(data)
+        return resolve_sets(data, classes)
     return {path.stem: _load(path).dataset for path in sorted(Path(folder).iterdir())}
 
 
 def planned_set(name: str) -> Dataset:
     saved = _saved(name)
-    return saved.dataset if saved else resolve_set(data_settings(), name)
+    return saved.dataset if saved else resolve_set(data_settings(), name, chosen_classes())
 
 
 @contextmanager

@@ -3,26 +3,33 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from sedlib.config.classes import Classes
 from sedlib.config.data import DataSettings, SetSettings
 from sedlib.config.settings import Config
 from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.naming import Naming
 from sedlib.data.corpus.sets import resolve_sets
-from sedlib.data.synthesis.demo import demo_data
+from sedlib.data.synthesis.demo import SOUNDS, demo_data
 from sedlib.recipes import catalogue, layout
 from sedlib.recipes.comparison import plan_comparison
 from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.sets import SetInfo, Sets
+from sedlib.util.errors import InputError
 
 
 class Plan:
     def __init__(
-        self, config: Config, read_sets: Callable[[DataSettings], dict[str, Dataset]] = resolve_sets
+        self,
+        config: Config,
+        read_sets: Callable[[DataSettings, Classes | None], dict[str, Dataset]] = resolve_sets,
     ) -> None:
         self.config = config
         self.is_demo = config.data.root is None and not config.data.sets
+        if self.is_demo and (faults := Naming(config.classes).faults([one.__name__ for one in SOUNDS])):
+            raise InputError("\n".join(faults))
         demo = config.demo.of_sets(config.demo.clips | config.demo.extra_clips)
         self.data = demo_data(layout.DEMO, demo) if self.is_demo else config.data
-        self.datasets = {} if self.is_demo else read_sets(config.data)
+        self.datasets = {} if self.is_demo else read_sets(config.data, config.classes)
         """Empty for the demo, whose files may not exist yet."""
         described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         extras = set(config.demo.extra_clips) - set(config.demo.clips) if self.is_demo else set()

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from sedlib.config.settings import Config
-from sedlib.data.audio.reading import stream
 from sedlib.data.corpus.check import check_audio, check_corpus, check_labels
+from sedlib.data.corpus.streams import part_streams
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store, write_audio
 from sedlib.data.windows import window_length
@@ -31,7 +31,8 @@ def prepare(plan: Plan, folder: Path) -> Stored:
     findings = check_corpus(plan.datasets, folder / "digests.json")
     for name, dataset in plan.datasets.items():
         durations, of_audio = check_audio(dataset, plan.data, channel=audio.channel)
-        labels[name], of_labels = check_labels(dataset, durations)
+        clean, of_labels = check_labels(dataset, durations)
+        labels[name] = dataset.part_labels(clean)
         findings += of_audio + of_labels
     findings.raise_errors()
     for message in findings.warnings[:SHOWN_WARNINGS]:
@@ -40,10 +41,7 @@ def prepare(plan: Plan, folder: Path) -> Stored:
     sets = {}
     for name, dataset in plan.datasets.items():
         samples, features = folder / "audio", folder / f"{name}.h5"
-        streams = {
-            key: stream(path, audio.sample_rate, audio.channel) for key, path in dataset.recordings.items()
-        }
-        write_audio(samples, streams, audio)
+        write_audio(samples, part_streams(dataset, audio.sample_rate, audio.channel), audio)
         store_features(Store(samples), config.features, features)
         samples.unlink()
         sets[name] = HeldOut(Store(features), labels[name])

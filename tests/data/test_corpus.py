@@ -64,8 +64,8 @@ def test_declared_background_is_split_too(tmp_path):
     assert sum(len(found.recordings) for found in sets.values()) == 24
 
 
-def test_one_labelled_recording_cannot_be_split(tmp_path):
-    with pytest.raises(InputError, match="only one recording"):
+def test_one_labelled_event_cannot_be_split(tmp_path):
+    with pytest.raises(InputError, match="each need an example of the same class"):
         resolve_sets(DataSettings(root=plant(tmp_path, "a.wav", "b.wav", texts={"a.txt": DOG})))
 
 

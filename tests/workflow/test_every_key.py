@@ -29,6 +29,7 @@ NO_EFFECT = {*(f"compute.{key}" for key in ("cluster", "gpus", "pack", "fast", "
 ONE_VALID_VALUE = {f"{system}.augmentation.longest_mixture" for system in SYSTEMS}
 OTHER_VALUES = {
     **{f"{system}.quotas": {"weak": 2} for system in OURS},
+    "classes": ["alarm", "bird"],
     "cnn14.weights": "elsewhere.pth",
     "encoder.feeds": ["baseline"],
     "tcsed.architectures": ["cnn"],

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 from sedlib.config.data import DataSettings
@@ -17,6 +18,7 @@ from sedlib.data.labels.names import composed
 from sedlib.data.labels.repair import merge_events
 from sedlib.data.labels.retiming import timing_of
 from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.stretches import Stretch, joined, without
 from sedlib.util.errors import InputError
 from sedlib.util.folders import grouped
 from sedlib.util.progress import Progress
@@ -99,11 +101,10 @@ def check_labels(dataset: Dataset, durations: Mapping[str, float]) -> tuple[Labe
                 "add them, or give the set kind: weak"
             )
         if name in durations:
-            timing = timing_of(dataset.recordings[name]) if clip.events else Timing()
-            if not timing.is_plain and any(event.as_played for event in clip.events):
+            timing = timing_of(dataset.recordings[name]) if clip.marks else Timing()
+            if not timing.is_plain and any(mark.as_played for mark in clip.marks):
                 moved.append((_place(dataset, name), AS_PLAYED))
-            events = list(_inside(dataset, name, durations[name], timing, findings))
-            clean[name] = Clip(_merged(dataset, name, events, findings), clip.untimed)
+            clean[name] = _repaired(dataset, name, durations[name], timing, findings)
     findings.warnings.extend(grouped(moved))
     scored = (name for name, clip in clean.items() if any(event.score is not None for event in clip.events))
     if first := next(scored, None):
@@ -113,11 +114,27 @@ def check_labels(dataset: Dataset, durations: Mapping[str, float]) -> tuple[Labe
     return clean, findings
 
 
+def _repaired(dataset: Dataset, name: str, duration: float, timing: Timing, findings: Findings) -> Clip:
+    """Stretches other than events often run to the end of time, so they are clipped without a word."""
+    clip = timing.real(dataset.labels[name])
+    findings.errors.extend(
+        f"{_describe(dataset, name, one)} lies after the end of {name} at {duration:.10g} s"
+        for one in clip.reviewed + tuple(one for one in clip.unknown if one.line)
+        if one.onset >= duration
+    )
+
+    def clipped(stretches: Iterable[Event]) -> Iterator[Event]:
+        return (replace(one, offset=min(one.offset, duration)) for one in stretches if one.onset < duration)
+
+    events = list(_inside(dataset, name, clip.events, duration, timing, findings))
+    return replace(replace(clip, events=()).changed(clipped), events=_merged(dataset, name, events, findings))
+
+
 def _inside(
-    dataset: Dataset, name: str, duration: float, timing: Timing, findings: Findings
+    dataset: Dataset, name: str, events: Iterable[Event], duration: float, timing: Timing, findings: Findings
 ) -> Iterator[Event]:
     hint = "" if timing.is_plain else WHICH_TIMES
-    for event in timing.real(dataset.labels[name]).events:
+    for event in events:
         if timing.is_left_out(event.onset, event.offset):
             findings.errors.append(f"{_describe(dataset, name, event)} lies in a pause of {name}{hint}")
         if event.offset <= duration:
@@ -126,23 +143,30 @@ def _inside(
         recording = f"the end of {name} at {duration:.10g} s"
         if event.onset >= duration:
             findings.errors.append(f"{_describe(dataset, name, event)} lies after {recording}{hint}")
-        else:
+            continue
+        if _is_own(dataset, name, event):
             findings.warnings.append(f"{_describe(dataset, name, event)} is clipped to {recording}")
             findings.counts["clipped"] += 1
-            yield replace(event, offset=duration)
+        yield replace(event, offset=duration)
 
 
 def _merged(dataset: Dataset, name: str, events: list[Event], findings: Findings) -> tuple[Event, ...]:
     merged = merge_events(events)
     if len(merged) < len(events):
-        findings.counts["merged"] += len(events) - len(merged)
+        own = [event for event in events if _is_own(dataset, name, event)]
+        findings.counts["merged"] += len(own) - sum(_is_own(dataset, name, event) for event in merged)
         firsts = {(event.onset, event.label, event.line) for event in merged}
         findings.warnings.extend(
             f"{_describe(dataset, name, event)} is merged with another that it overlaps or touches"
-            for event in events
+            for event in own
             if (event.onset, event.label, event.line) not in firsts
         )
     return merged
+
+
+def _is_own(dataset: Dataset, name: str, event: Event) -> bool:
+    """Of the sets that share a recording, the one in which an event starts reports its repair."""
+    return any(start <= event.onset < end for start, end in dataset.parts.get(name, [(0, inf)]))
 
 
 def _describe(dataset: Dataset, name: str, event: Event) -> str:
@@ -190,14 +214,22 @@ def _check_leaks(sets: Mapping[str, Dataset], cache: Path) -> Findings:
     # Empty files and broken links are for `check_audio` to report.
     paths = {path for found in sets.values() for path in found.recordings.values()}
     content = digests([path for path in paths if path.is_file() and path.stat().st_size], cache)
-    findings, first = Findings(), dict[str, tuple[Dataset, Path]]()
+    findings = Findings()
+    holders = defaultdict[str, dict[tuple[str, tuple[Stretch, ...]], tuple[Dataset, Path]]](dict)
     for found in sorted(sets.values(), key=lambda found: ["train", "validation", "eval"].index(found.role)):
-        for path in filter(content.__contains__, found.recordings.values()):
-            other, twin = first.setdefault(content[path], (found, path))
-            if other.role != found.role:
-                copy = "" if twin == path else f", as {twin}"
-                messages = findings.errors if other.role == "train" else findings.warnings
-                messages.append(f"{path}: is in {found.name} and also in {other.name}{copy}; keep it in one")
+        for name, path in found.recordings.items():
+            if path not in content:
+                continue
+            parts = found.parts.get(name, ((0, inf),))
+            for (role, taken), (other, twin) in holders[content[path]].items():
+                if role != found.role and without(parts, taken) != joined(parts):
+                    copy = "" if twin == path else f", as {twin}"
+                    messages = findings.errors if role == "train" else findings.warnings
+                    messages.append(
+                        f"{path}: is in {found.name} and also in {other.name}{copy}; keep it in one"
+                    )
+                    break
+            holders[content[path]].setdefault((found.role, parts), (found, path))
     return findings
 
 
@@ -212,7 +244,7 @@ def _skeleton(label: str) -> str:
 
 def _check_typos(sets: Collection[Dataset]) -> Iterator[str]:
     """Rare names that are one slip of the keyboard from a much more common one."""
-    clips = [clip for found in sets for clip in found.labels.values()]
+    clips = [clip for found in sets for clip in found.part_labels(found.labels).values()]
     counts = Counter(label for clip in clips for label in (*clip.untimed, *(e.label for e in clip.events)))
     usual: dict[str, str] = {}
     for label, count in counts.most_common():

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sedlib.data.corpus.dataset import Dataset
-from sedlib.data.records import Labels
+from sedlib.data.records import Event, Labels
 from sedlib.util.files import write_text
 from sedlib.util.stamps import HASH_CHARACTERS, digest, file_hash, stamp
 
@@ -34,12 +34,12 @@ def recording_digests(dataset: Dataset, cache: Path) -> dict[str, str | None]:
 
 def audio_fingerprint(dataset: Dataset, content: Mapping[str, str | None]) -> str:
     """`content` holds its `recording_digests`."""
-    return digest(sorted(content.items()), dataset.missing)
+    return digest(sorted(content.items()), dataset.missing, dataset.parts)
 
 
 def labels_fingerprint(dataset: Dataset) -> str:
     """Faulty rows count too: they add no label, but must be reported."""
-    return digest(dataset.kind, _sorted_labels(dataset.labels), len(dataset.faults))
+    return digest(dataset.kind, _sorted_labels(dataset.labels), len(dataset.faults), dataset.labelled)
 
 
 def truth_fingerprint(dataset: Dataset) -> str:
@@ -48,8 +48,15 @@ def truth_fingerprint(dataset: Dataset) -> str:
 
 def _sorted_labels(labels: Labels) -> list[tuple]:
     return sorted(
-        (name, sorted((float(e.onset), float(e.offset), e.label) for e in clip.events), sorted(clip.untimed))
+        (name, sorted(clip.untimed), *map(_sorted, (clip.events, clip.absent, clip.unknown, clip.reviewed)))
         for name, clip in labels.items()
+    )
+
+
+def _sorted(events: Iterable[Event]) -> list[tuple]:
+    return sorted(
+        (float(one.onset), float(one.offset), one.label, one.as_played, one.band or (), one.channel or 0)
+        for one in events
     )
 
 

@@ -7,12 +7,15 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from sedlib.config.data import DataSettings
+from sedlib.config.classes import EVERYWHERE, Classes, Covers
+from sedlib.config.data import DataSettings, Labelled
 from sedlib.config.labels import LabelOptions
+from sedlib.data.corpus.coverage import Statement, as_tags, combined
 from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
 from sedlib.data.corpus.matching import Recordings
-from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, merge_clips, read_labels
+from sedlib.data.corpus.naming import Naming, suggestion
+from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, read_labels
 from sedlib.data.labels.names import is_absolute
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.data.records import Clip, Labels
@@ -23,7 +26,8 @@ from sedlib.util.folders import AUDIO_SUFFIXES
 class Listed:
     """What a set's label files say."""
 
-    clips: dict[Path, Clip] = field(default_factory=dict)
+    clips: dict[Path, list[Clip]] = field(default_factory=dict)
+    """By recording, what each of its `sources` says."""
     spelling: dict[Path, str] = field(default_factory=dict)
     sources: dict[Path, list[Path]] = field(default_factory=lambda: defaultdict(list))
     missing: dict[str, tuple[Path, ...]] = field(default_factory=dict)
@@ -39,7 +43,7 @@ def label_options(data: DataSettings) -> LabelOptions:
 class SetReader:
     """Reads each folder and label file at most once, and only when a set needs it."""
 
-    def __init__(self, data: DataSettings) -> None:
+    def __init__(self, data: DataSettings, classes: Classes | None = None) -> None:
         self.data, self.sets, self.options = data, data.sets, label_options(data)
         self.folders = {name: data.locate(place.audio) for name, place in self.sets.items()}
         self.sources = {
@@ -49,6 +53,9 @@ class SetReader:
         self.excluded = {name: list(map(data.locate, place.exclude)) for name, place in self.sets.items()}
         self.listing = cache(lambda folder: data_files(folder, AUDIO_SUFFIXES) if folder.is_dir() else [])
         self.listed, self.clips = cache(self._listed), cache(self._clips)
+        self.naming, self.labels_seen = Naming(classes), set[str]()
+        self.described = set[Path]()
+        """The label files that have been read, and the recordings that their folder labels."""
 
     def read(self, name: str) -> Dataset:
         place, folder = self.sets[name], self.folders[name]
@@ -68,15 +75,37 @@ class SetReader:
             origin=place.origin,
             folder=folder,
             recordings=recordings,
-            labels={file: self._as_kind(name, clips[path]) for file, path in recordings.items()},
+            labels={file: clips[path] for file, path in recordings.items()},
             missing=tuple(sorted(listed.missing)),
             faults=(*listed.faults, *self._absent_folders(name)),
             truth=self.truths.get(name),
             warnings=(*listed.warnings, *self._unused(name), *truth.faults, *truth.warnings),
             sources=listed.missing | sources,
-            withheld={file: truth.clips[path] for file, path in recordings.items() if path in truth.clips},
+            withheld={
+                file: combined([Statement(self.naming.apply(clip)) for clip in truth.clips[path]])
+                for file, path in recordings.items()
+                if path in truth.clips
+            },
             withheld_faults=tuple(truth.faults),
+            labelled=self._labelled(name),
         )
+
+    def faults_of_settings(self) -> list[str]:
+        """Once all sets are read: the names under `classes` and `covers` that fit nothing."""
+        faults = self.naming.faults(self.labels_seen)
+        classes = set(filter(None, map(self.naming.class_of, self.labels_seen)))
+        places = {f"data.sets.{name}": place.covers for name, place in self.sets.items()}
+        for key, covers in {"data": self.data.covers, **places}.items():
+            for path, labels in (covers or {}).items():
+                folder = self.data.locate(path)
+                if path != EVERYWHERE and not any(lies_in(file, folder) for file in self.described):
+                    faults.append(f"{key}.covers: {folder} is no label file, and holds none that is read")
+                faults += [
+                    f"{key}.covers: {label!r} is no class; {suggestion([label], classes)}"
+                    for label in labels
+                    if self.naming.class_of(label) not in classes
+                ]
+        return faults
 
     def _truth(self, name: str, recordings: Collection[Path]) -> Listed:
         """Read like labels. Nothing is known of a recording without a row."""
@@ -85,7 +114,8 @@ class SetReader:
         truth = self._match(name, [source], [name])
         truth.faults += [
             f"{source}: {', '.join(sorted(clip.untimed))} in {truth.spelling[path]} has no times"
-            for path, clip in truth.clips.items()
+            for path, clips in truth.clips.items()
+            for clip in clips
             if clip.untimed
         ]
         unknown = [path for path in recordings if path not in truth.clips]
@@ -116,17 +146,53 @@ class SetReader:
 
     def _clips(self, name: str) -> dict[Path, Clip]:
         """Label files come first, then the names of folders. An unlabelled set takes what is left."""
-        place, clips = self.sets[name], dict(self.listed(name).clips)
+        place, listed = self.sets[name], self.listed(name)
         if self._takes_the_rest(name):
             others = [
                 self.clips(other) for other in self._neighbours(name) if not self._takes_the_rest(other)
             ]
             taken = set[Path]().union(*others)
             return {path: Clip() for path in self._audio(name) if path not in taken}
+        said = {path: dict(zip(listed.sources[path], own, strict=True)) for path, own in listed.clips.items()}
         if place.class_folders or place.background:
-            taken = set(clips).union(*(self.listed(other).clips for other in self._neighbours(name)))
-            clips |= {path: clip for path, clip in self._labels_by_folder(name) if path not in taken}
-        return clips
+            taken = set(said).union(*(self.listed(other).clips for other in self._neighbours(name)))
+            said |= {path: {path: clip} for path, clip in self._labels_by_folder(name) if path not in taken}
+        if place.kind == "unlabelled":
+            return dict.fromkeys(said, Clip())
+        clips = dict(self._known(name, said))
+        return clips if place.kind == "strong" else {path: as_tags(clip) for path, clip in clips.items()}
+
+    def _known(self, name: str, said: dict[Path, dict[Path, Clip]]) -> Iterator[tuple[Path, Clip]]:
+        """`said` has each recording's clips by label file. A folder's name stands under the recording."""
+        marks_all, covers = self._labelled(name) != "some", self._covers(name)
+        backgrounds = self._backgrounds(name)
+        for path, clips in said.items():
+            self.described.update(clips)
+            statements = []
+            for source, clip in clips.items():
+                self.labels_seen |= clip.tags
+                is_background = clip == Clip() and (source == path or lies_in(path, *backgrounds))
+                covered = next((labels for place, labels in covers if lies_in(source, place)), None)
+                statements.append(Statement(self.naming.apply(clip), covered, marks_all or is_background))
+            yield path, combined(statements)
+
+    def _labelled(self, name: str) -> Labelled | None:
+        return self.sets[name].labelled or (self.data.labelled if self._has_real_labels(name) else None)
+
+    def _covers(self, name: str) -> list[tuple[Path, set[str]]]:
+        """Places with the classes that they cover, the innermost first."""
+        covers: Covers = self.sets[name].covers or (self._has_real_labels(name) and self.data.covers) or {}
+        places = {
+            path if path == EVERYWHERE else self.data.locate(path): labels for path, labels in covers.items()
+        }
+        return [
+            (place, set(filter(None, map(self.naming.class_of, places[place]))))
+            for place in sorted(places, key=lambda place: -len(place.parts))
+        ]
+
+    def _has_real_labels(self, name: str) -> bool:
+        """What `data` says of the labels does not hold for generated ones."""
+        return self.sets[name].kind != "unlabelled" and self.sets[name].origin == "real"
 
     def _labels_by_folder(self, name: str) -> Iterator[tuple[Path, Clip]]:
         place, backgrounds = self.sets[name], self._backgrounds(name)
@@ -164,9 +230,7 @@ class SetReader:
                 elif seen.setdefault(path := found[0], spelling) != spelling:
                     listed.faults.append(f"{file}: {seen[path]} and {spelling} both stand for {path}")
                 elif path in own:
-                    listed.clips[path] = (
-                        merge_clips(listed.clips[path], clip) if path in listed.clips else clip
-                    )
+                    listed.clips.setdefault(path, []).append(clip)
                     listed.spelling[path] = spelling
                     listed.sources[path].append(file)
         return listed
@@ -198,10 +262,6 @@ class SetReader:
         if has_recording:
             listed.warnings.append(f"{file}: is named after a recording, but is in no label format; not read")
         return {}
-
-    def _as_kind(self, name: str, clip: Clip) -> Clip:
-        kind = self.sets[name].kind
-        return clip if kind == "strong" else Clip(untimed=clip.tags) if kind == "weak" else Clip()
 
     def _absent_folders(self, name: str) -> list[str]:
         place = self.sets[name]

@@ -16,7 +16,7 @@ def set_table(sets: Mapping[str, Dataset], hours: Mapping[str, float] | None = N
         ["set", "role", "kind", "origin", "recordings", "missing", "events", *(["hours"] if hours else [])]
     ]
     for name, found in sets.items():
-        events = sum(len(clip.events) for clip in found.labels.values())
+        events = sum(len(clip.events) for clip in found.part_labels(found.labels).values())
         counts = [f"{count:,}" for count in (len(found.recordings), len(found.missing), events)]
         rows.append(
             [name, found.role, found.kind, found.origin, *counts, *([f"{hours[name]:.2f}"] if hours else [])]
@@ -28,9 +28,10 @@ def class_table(sets: Mapping[str, Dataset]) -> str:
     """Per class and role: the recordings that hold it, its timed events, and their hours."""
     recordings, events, seconds = Counter[tuple](), Counter[tuple](), dict[tuple, float]()
     for found in sets.values():
-        for clip in found.labels.values():
-            recordings.update((label, found.role) for label in clip.tags)
-            for event in clip.events:
+        for name, whole in found.labels.items():
+            clips = found.part_labels({name: whole}).values()
+            recordings.update({(label, found.role) for clip in clips for label in clip.tags})
+            for event in (event for clip in clips for event in clip.events):
                 key = event.label, found.role
                 events[key] += 1
                 seconds[key] = seconds.get(key, 0) + event.offset - event.onset
