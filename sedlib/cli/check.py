@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from sedlib.util.errors import InputError
 
@@ -17,22 +17,23 @@ def check(
     folder: Annotated[
         Path, Argument(metavar="[DIR]", help="The project's folder.", show_default=False)
     ] = Path(),
+    every: Annotated[bool, Option("--all", help="List every warning, also those that repeat.")] = False,
 ) -> None:
     """Check the settings, decode every recording, and list all faults in the data."""
     from contextlib import chdir
 
     from sedlib.config.load import load_config
-    from sedlib.data.corpus.findings import Findings
+    from sedlib.data.corpus.findings import Findings, condensed
     from sedlib.data.corpus.summary import printable
     from sedlib.recipes.plan import Plan
 
     config = load_config(folder / "config.yaml")
     with chdir(folder):
         is_demo = not (config.data.root or config.data.sets)
-        findings, notes = Findings() if is_demo else _check_data(config), []
+        findings, notes = (Findings(), []) if is_demo else _check_data(config)
         try:
             plan = Plan(config)
-            notes = plan.notes
+            notes += plan.notes
             findings.warnings.extend(plan.comparison.warnings)
             findings.errors.extend(plan.comparison.faults)
             if any(stage.method.code for stage in plan.stages.values()):
@@ -44,6 +45,7 @@ def check(
     if is_demo:
         notes = ["no data is named, so the demo's sounds will be generated", *notes]
     errors, warnings = (list(dict.fromkeys(messages)) for messages in (findings.errors, findings.warnings))
+    warnings = warnings if every else condensed(warnings)
     for title, messages in {"note": notes, "warning": warnings, "error": errors}.items():
         for message in messages:
             print(f"{title}: {printable(message)}")
@@ -53,14 +55,19 @@ def check(
     print(f"Ready for `sedlib run` ({totals}).")
 
 
-def _check_data(config: "Config") -> "Findings":
+def _check_data(config: "Config") -> tuple["Findings", list[str]]:
+    """Print the tables, and return the findings and the notes."""
+    from sedlib.data.corpus import survey
     from sedlib.data.corpus.check import Findings, check_audio, check_corpus, check_labels
-    from sedlib.data.corpus.sets import read_sets, with_validation
-    from sedlib.data.corpus.summary import class_table, set_table
+    from sedlib.data.corpus.sets import read_all, reader_of, with_validation
+    from sedlib.data.corpus.summary import Hours, class_table, set_table
     from sedlib.recipes import layout
     from sedlib.util.folders import unreadable_in
 
-    sets, findings, hours = read_sets(config.data, config.classes), Findings(), {}
+    reader = reader_of(config.data, config.classes)
+    sets, hours = read_all(reader), {}
+    findings = Findings(warnings=survey.left_out(reader, sets))
+    classes = {label for dataset in sets.values() for label in dataset.classes}
     findings.warnings.extend(unreadable_in(*(dataset.folder for dataset in sets.values())))
     band = config.features.low_hz, config.features.high_hz or config.audio.sample_rate / 2
     try:
@@ -74,6 +81,6 @@ def _check_data(config: "Config") -> "Findings":
         labels, of_labels = check_labels(dataset, durations)
         findings += of_audio + of_labels
         sets[name] = replace(dataset, labels=dataset.labels | labels)
-        hours[name] = sum(dataset.part_durations(durations).values()) / 3600
-    print(set_table(sets, hours), class_table(sets), "", sep="\n\n", end="")
-    return findings + check_corpus(sets, layout.DIGESTS)
+        hours[name] = Hours.of(dataset.part_labels(labels), dataset.part_durations(durations), classes)
+    print(set_table(sets, hours), class_table(sets, hours), "", sep="\n\n", end="")
+    return findings + check_corpus(sets, layout.DIGESTS), list(survey.notes(reader, sets))

@@ -11,10 +11,10 @@ from sedlib.util.files import write_text
 from sedlib.util.overwriting import require_new
 
 if TYPE_CHECKING:
-    from sedlib.config.data import DataSettings
     from sedlib.data.corpus.dataset import Dataset
+    from sedlib.data.corpus.reading import SetReader
 
-CLASS_CHARACTERS = 400
+SHOWN_WARNINGS = 10
 
 
 def init(
@@ -53,52 +53,54 @@ def _gpu_fault() -> str | None:
 def _survey(root: Path, project: Path) -> str:
     """Print what lies under `root`, and return the config's lines about it."""
     from sedlib.config.data import DataSettings
-    from sedlib.data.corpus.sets import read_sets, with_validation
+    from sedlib.data.corpus.sets import read_all, reader_of, with_validation
     from sedlib.data.corpus.summary import printable, set_table
     from sedlib.util.folders import unreadable_in
 
     data = DataSettings(root=root)
-    found = read_sets(data)
+    found = read_all(reader := reader_of(data))
     faults = [fault for dataset in found.values() for fault in dataset.faults]
     sets = found if faults else with_validation(found, data)  # a setting may yet cure the faults
     print(f"Found under {root}:\n\n{set_table(sets)}\n")
-    _print_remarks(sets, faults, is_split=sets.keys() != found.keys())
+    _print_remarks(reader, sets, faults)
     for message in unreadable_in(root):
         print(f"warning: {printable(message)}")
     lines = [
-        "\ndata:",
+        "\n# classes: [owl, wren] # detect only these; all other labels are then other sounds",
+        "data:",
         "  " + _yaml({"root": str(root.relative_to(project) if root.is_relative_to(project) else root)}),
+        "  # labelled: some # if only some of the calls are marked; all, if every one is",
         "  # skip_missing: true # go on without listed recordings that are missing",
         *(["  # label_options: {label_column: Species} # see docs/formats.md"] if faults else []),
         "  # These sets are found at every start. Uncomment them to change them (docs/data.md).",
-        textwrap.indent(_set_lines(data, found), "  # "),
+        textwrap.indent(_set_lines(reader, found), "  # "),
     ]
     return "\n".join(lines) + "\n" + _advice(sets)
 
 
-def _print_remarks(sets: Mapping[str, "Dataset"], faults: list[str], is_split: bool) -> None:
+def _print_remarks(reader: "SetReader", sets: Mapping[str, "Dataset"], faults: list[str]) -> None:
+    from sedlib.data.corpus import survey
     from sedlib.data.corpus.check import training_classes
+    from sedlib.data.corpus.findings import condensed
     from sedlib.data.corpus.summary import printable
 
-    classes = training_classes(sets)
-    shown = textwrap.shorten(", ".join(classes), CLASS_CHARACTERS, placeholder=" ...")
-    remarks = [f"Classes ({len(classes)}): {shown}"]
-    if is_split:
-        remarks.append("No validation set was found, so one is split off the training recordings.")
+    remarks = [f"Classes {survey.listed(training_classes(sets))}", *survey.notes(reader, sets)]
     if any(dataset.missing for dataset in sets.values()):
         remarks.append("Some listed recordings are missing. Add them, or set skip_missing in the config.")
     if faults:
         remarks.append(
             f"Faults in the labels: {len(faults)}, all listed by `sedlib check`. The first: {faults[0]}"
         )
-    remarks += [f"warning: {warning}" for dataset in sets.values() for warning in dataset.warnings[:3]]
+    own = [warning for dataset in sets.values() for warning in dataset.warnings]
+    warnings = condensed([*survey.left_out(reader, sets), *own])
+    remarks += [f"warning: {warning}" for warning in warnings[:SHOWN_WARNINGS]]
+    if warnings[SHOWN_WARNINGS:]:
+        remarks.append("`sedlib check` lists more warnings.")
     print(*map(printable, remarks), sep="\n")
 
 
-def _set_lines(data: "DataSettings", found: Mapping[str, "Dataset"]) -> str:
-    from sedlib.data.corpus.discovery import discover
-
-    places = {name: place for name, place in discover(data).items() if name in found}
+def _set_lines(reader: "SetReader", found: Mapping[str, "Dataset"]) -> str:
+    places = {name: place for name, place in reader.sets.items() if name in found}
     dumps = {name: place.model_dump(mode="json", exclude_defaults=True) for name, place in places.items()}
     return "\n".join(["sets:", *(f"  {_yaml({name: dump}, inline=True)}" for name, dump in dumps.items())])
 

@@ -14,7 +14,7 @@ from typing import Any
 from sedlib.config.load import load_config
 from sedlib.config.settings import Config
 from sedlib.data.corpus.check import check_corpus
-from sedlib.data.corpus.findings import Findings
+from sedlib.data.corpus.findings import Findings, condensed
 from sedlib.jobs.devices import require_working
 from sedlib.jobs.job import CLASSES_VARIABLE, DATA_VARIABLE
 from sedlib.jobs.recovery import JOB_MARK, sign_of_life
@@ -92,7 +92,7 @@ class Run:
     def notes(self) -> str:
         gpus = self.gpus if self.config.compute.cluster else len(self.local_gpus())
         hardware = f"Running on {gpus} GPU(s)." if gpus else "No GPU in use: running on the CPU."
-        notes = self.plan.notes + self.plan.comparison.warnings + self.findings.warnings[:10]
+        notes = self.plan.notes + self.plan.comparison.warnings + condensed(self.findings.warnings)[:10]
         return "\n".join(
             [
                 f"Preset: {self.config.preset}. {hardware}",

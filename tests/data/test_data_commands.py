@@ -135,3 +135,52 @@ def test_synthesize_refuses_bad_input(sedlib, tmp_path, arguments, cause):
     plant(tmp_path, "e/dog/a.wav", "b/a.wav")
     status, printed = sedlib("synthesize", arguments)
     assert (status, cause in printed, list(tmp_path.rglob("o"))) == (2, True, [])
+
+
+UNREADABLE = "x.wav|?|?\nnorth/a.wav;~;~;~\nsouth/b.wav;~;~;~\n"
+
+
+def test_the_columns_used_are_shown_once_for_all_tables_that_share_them(sedlib, tmp_path):
+    names = [f"{number}.wav" for number in range(5)]
+    tables = {name.replace("wav", "csv"): "Start,End,Species\n0.1,0.5,owl\n" for name in names}
+    plant(tmp_path / "d", *names, texts=tables)
+    for command in ("init p --data d", "check p"):
+        [line] = [line for line in sedlib(command)[1].splitlines() if "columns used" in line]
+        assert "and 2 more" in line and "start = 'Start'" in line and "class = 'Species'" in line
+
+
+def test_all_that_looks_like_labels_and_is_not_read_is_named(sedlib, tmp_path):
+    unread = {"c_notes.txt": "an owl, I think", "d.wav.not.mat": "x", "more/t.csv": UNREADABLE}
+    texts = unread | {"README.txt": "Hello", "a.xml": "<settings/>"}
+    plant(plant_pair(tmp_path / "d"), "c.wav", "d.wav", "sorted/Dog/1.wav", "site/1.wav", texts=texts)
+    for command in ("init p --data d", "check p"):
+        status, printed = sedlib(command)
+        warnings = "".join(line for line in printed.splitlines() if "sampled at" not in line)
+        assert status == 0 and all(name in warnings for name in (*unread, "sorted/Dog"))
+        assert not any(name in warnings for name in ("README", "a.xml", "d/site"))
+
+
+def test_a_table_that_no_listed_set_names_is_named(sedlib, tmp_path):
+    plant(tmp_path / "d", "a.wav", "b.wav", texts={"t.tsv": strong(a="dog", b="dog"), "u.tsv": strong(a="cat")})
+    config = "preset: laptop\ndata: {root: d, sets: {calls: {audio: ., labels: t.tsv}}}"
+    plant(tmp_path, texts={"config.yaml": config})
+    assert "u.tsv: not read: labels that belong to no set" in sedlib("check")[1]
+
+
+def test_an_unread_table_does_not_turn_sites_into_classes(sedlib, tmp_path):
+    plant(tmp_path / "d", "north/a.wav", "north/c.wav", "south/b.wav", texts={"t.csv": UNREADABLE})
+    printed = sedlib("init p --data d")[1]
+    assert "Classes (0)" in printed and "t.csv" in printed
+    status, printed = sedlib("check p")
+    assert status == 2 and "t.csv: looks like the labels" in printed
+    (tmp_path / "d/t.csv").unlink()
+    assert "the names of its folders are taken as classes" in sedlib("check p")[1]
+
+
+def test_check_groups_repeats_and_shows_what_is_not_known(sedlib, tmp_path):
+    plant_pair(tmp_path / "d", "".join(f"0.1\t0.{n}\tdog\n" for n in range(2, 8)) + "0.75\t1\t?\n", 16_000)
+    sedlib("init p --data d")
+    printed = sedlib("check p")[1]
+    assert printed.count("is merged") == 1 and "(and 9 more;" in printed
+    assert re.search(r"^strong .* 25\.0 %$", printed, re.MULTILINE)
+    assert sedlib("check p --all")[1].count("is merged") == 10

@@ -12,7 +12,7 @@ from sedlib.config.data import DataSettings
 from sedlib.data.audio.reading import AudioInfo, missing_band, probe, stream
 from sedlib.data.audio.timing import Timing
 from sedlib.data.corpus.dataset import Dataset
-from sedlib.data.corpus.findings import Findings
+from sedlib.data.corpus.findings import ALIKE, CLIPPED, MERGED, RARE, UNTRAINED, Findings
 from sedlib.data.corpus.fingerprints import digests
 from sedlib.data.labels.names import composed
 from sedlib.data.labels.repair import merge_events
@@ -140,12 +140,14 @@ def _inside(
         if event.offset <= duration:
             yield event
             continue
-        recording = f"the end of {name} at {duration:.10g} s"
+        recording = f"{name} at {duration:.10g} s"
         if event.onset >= duration:
-            findings.errors.append(f"{_describe(dataset, name, event)} lies after {recording}{hint}")
+            findings.errors.append(
+                f"{_describe(dataset, name, event)} lies after the end of {recording}{hint}"
+            )
             continue
         if _is_own(dataset, name, event):
-            findings.warnings.append(f"{_describe(dataset, name, event)} is clipped to {recording}")
+            findings.warnings.append(f"{_describe(dataset, name, event)} {CLIPPED} {recording}")
             findings.counts["clipped"] += 1
         yield replace(event, offset=duration)
 
@@ -157,7 +159,7 @@ def _merged(dataset: Dataset, name: str, events: list[Event], findings: Findings
         findings.counts["merged"] += len(own) - sum(_is_own(dataset, name, event) for event in merged)
         firsts = {(event.onset, event.label, event.line) for event in merged}
         findings.warnings.extend(
-            f"{_describe(dataset, name, event)} is merged with another that it overlaps or touches"
+            f"{_describe(dataset, name, event)} {MERGED}"
             for event in own
             if (event.onset, event.label, event.line) not in firsts
         )
@@ -193,9 +195,7 @@ def check_corpus(sets: Mapping[str, Dataset], cache: Path) -> Findings:
     for labels in alike.values():
         if len(labels) > 1:
             places = (f"{label!r} ({_first_place(sets.values(), label)})" for label in labels)
-            findings.warnings.append(
-                f"{' and '.join(places)} look like one class, but are trained as several"
-            )
+            findings.warnings.append(f"{' and '.join(places)} {ALIKE}")
     findings.warnings.extend(_check_typos(sets.values()))
     if absent := trained - _classes(found for found in sets.values() if found.role == "validation"):
         findings.warnings.append(
@@ -203,8 +203,7 @@ def check_corpus(sets: Mapping[str, Dataset], cache: Path) -> Findings:
         )
     for found in sets.values():
         findings.warnings.extend(
-            f"{_first_place([found], label)}: {label!r} is in {found.name} but in no training set, "
-            "so it cannot be detected"
+            f"{_first_place([found], label)}: {label!r} is in {found.name} {UNTRAINED}"
             for label in sorted(found.classes - trained)
         )
     return findings
@@ -254,7 +253,7 @@ def _check_typos(sets: Collection[Dataset]) -> Iterator[str]:
             {usual.setdefault(slip, label) for slip in slips if len(slip) > 2}, key=counts.__getitem__
         )
         if near and counts[near[-1]] >= TYPO_RARITY * count and _skeleton(near[-1]) != _skeleton(label):
-            yield f"{_first_place(sets, label)}: {label!r} is rare; is it a slip for {near[-1]!r}?"
+            yield f"{_first_place(sets, label)}: {label!r} {RARE} {near[-1]!r}?"
 
 
 def _first_place(sets: Iterable[Dataset], label: str) -> str:

@@ -10,16 +10,20 @@ from pathlib import Path
 
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
 from sedlib.data.corpus.desed import ROLES, desed_sets, table_kind
+from sedlib.data.corpus.findings import condensed
 from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
 from sedlib.data.corpus.matching import Recordings
-from sedlib.data.corpus.reading import is_blank, label_options
-from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, read_labels
+from sedlib.data.corpus.reading import label_options
+from sedlib.data.corpus.unread import is_blank, is_unreadable_table, why_unread
+from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, is_own_detections, read_labels
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.util.errors import InputError
-from sedlib.util.folders import AUDIO_SUFFIXES, is_audio_name, unreadable_in
+from sedlib.util.folders import AUDIO_SUFFIXES, is_audio_name, suffix_of, unreadable_in
 
 FILLER = {"labels", "label", "annotations", "set", "strong", "weak", "metadata", "events", ""}
 """Words beside the role in a table's name, as in test_labels.csv."""
+UNREADABLE_TABLES = 3
+"""So many are given to a set, to have their faults reported."""
 
 
 def discover(data: DataSettings) -> dict[str, SetSettings]:
@@ -38,13 +42,21 @@ def discover(data: DataSettings) -> dict[str, SetSettings]:
     else:
         sets = _search(data, root)
     if all(place.kind == "unlabelled" for _, place in sets):
-        tables = data_files(root, {".tsv", ".csv"})
-        raise InputError(
-            f"{root}: found audio but no labels; add label files beside the recordings or a table of them, "
-            "or sort the recordings into a folder per class"
-            + (f". {tables[0]} lacks the columns filename and event_label" if tables else "")
-        )
+        raise InputError(_why_no_labels(data, root))
     return _with_distinct_names(sets)
+
+
+def _why_no_labels(data: DataSettings, root: Path) -> str:
+    files = data_files(root, LABEL_SUFFIXES)
+    unread = condensed(filter(None, (why_unread(file, False, label_options(data)) for file in files)))
+    tables = [file for file in files if suffix_of(file.name) in (".tsv", ".csv")]
+    cause = (
+        f"{root}: found audio but no labels; add label files beside the recordings or a table of them, "
+        "or sort the recordings into a folder per class"
+    )
+    if tables and not unread:
+        cause += f". {tables[0]} lacks the columns filename and event_label"
+    return "\n".join([cause, *unread])
 
 
 def _search(data: DataSettings, root: Path) -> list[tuple[str, SetSettings]]:
@@ -70,19 +82,21 @@ class Tree:
     """The recordings and label files outside DESED's layout."""
 
     def __init__(self, data: DataSettings, files: list[Path], taken: list[Path]) -> None:
-        self.data, self.root = data, data.locate(Path())
+        self.data, self.root, self.options = data, data.locate(Path()), label_options(data)
         self.taken = [path for path in taken if path.is_dir()]
         audio = [path for path in files if is_audio_name(path.name)]
         self.recordings, self.area_of = Recordings(audio), _areas(audio, self.root)
         self.areas = sorted(set(self.area_of.values()))
         self.sidecars = defaultdict[Area, list[Path]](list)
         self.tables = defaultdict[tuple[Area, Kind], list[Path]](list)
+        self.unreadable: list[Path] = []
         for path in files:
-            if audio and not is_audio_name(path.name):
+            if audio and not is_audio_name(path.name) and path.is_file() and not is_own_detections(path):
                 self._place(path)
+        self._place_unreadable()
 
     def sets(self) -> Iterator[tuple[str, SetSettings]]:
-        labelled = {area for area, _ in self.tables} | set(self.sidecars)
+        labelled = self._labelled_areas()
         for area in sorted(labelled | set(self.areas)):
             kinds: list[Kind] = ["strong", "weak"]
             sources = {kind: found for kind in kinds if (found := self._sources(area, kind))}
@@ -103,22 +117,33 @@ class Tree:
 
     def _place(self, file: Path) -> None:
         """Give a label file to the areas whose recordings it speaks of."""
-        if namesakes := self.recordings.find(audio_name_for(file), file):
-            area = self.area_of[namesakes[0]]
-            if area in self.sidecars or is_blank(file) or is_label_file(file):
-                self.sidecars[area].append(file)
-        elif (
-            is_label_file(file)
-            and not is_blank(file)
-            and (kind := table_kind(file, self.data)) != "unlabelled"
-        ):
+        namesakes = self.recordings.find(audio_name_for(file), file)
+        has_peers = bool(namesakes) and self.area_of[namesakes[0]] in self.sidecars  # saves opening them all
+        if not (has_peers or is_blank(file) or is_label_file(file, self.options)):
+            self.unreadable += [file] * is_unreadable_table(file, self.options)
+        elif namesakes:
+            self.sidecars[self.area_of[namesakes[0]]].append(file)
+        elif not is_blank(file) and (kind := table_kind(file, self.data)) != "unlabelled":
             for area in self._areas_of_table(file):
                 self.tables[area, kind].append(file)
+
+    def _place_unreadable(self) -> None:
+        """Where folders would be taken as classes in their stead, or no labels are left, they are faults."""
+        labelled = self._labelled_areas()
+        for area in self.areas if self.unreadable else ():
+            others = [other.folder for other in self.areas if not lies_in(area.folder, other.folder)]
+            near = [file for file in self.unreadable if not lies_in(file, *others)]
+            by_folders = self._may_hold_classes(area, labelled) and self._class_folders(area)
+            if near and (by_folders or not (labelled or self.taken)):
+                self.tables[area, "strong"] += near[:UNREADABLE_TABLES]
+
+    def _labelled_areas(self) -> set[Area]:
+        return {area for area, _ in self.tables} | set(self.sidecars)
 
     def _areas_of_table(self, table: Path) -> set[Area]:
         areas = set(self.areas)
         if len(areas) > 1:
-            names = read_labels(table, faults=[], options=label_options(self.data))
+            names = read_labels(table, faults=[], options=self.options)
             areas = {self.area_of[path] for name in names for path in self.recordings.find(name, table)}
         areas = areas or {next((a for a in reversed(self.areas) if lies_in(table, a.folder)), self.areas[0])}
         words = set(re.split(r"[\W_]+", table.stem.lower())) - FILLER

@@ -15,11 +15,17 @@ from sedlib.data.corpus.dataset import Dataset
 from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
 from sedlib.data.corpus.matching import Recordings
 from sedlib.data.corpus.naming import Naming, suggestion
-from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, read_labels
+from sedlib.data.corpus.unread import is_blank, is_unreadable_table, why_unread
+from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, is_own_detections, read_labels
 from sedlib.data.labels.names import is_absolute
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.data.records import Clip, Labels
 from sedlib.util.folders import AUDIO_SUFFIXES
+
+NO_LABELS_AFTER_ALL = (
+    "looks like the labels, so the folders' names are not taken as classes. If it holds none, move it out of "
+    "the data folder, or list the sets in the config"
+)
 
 
 @dataclass
@@ -43,7 +49,10 @@ def label_options(data: DataSettings) -> LabelOptions:
 class SetReader:
     """Reads each folder and label file at most once, and only when a set needs it."""
 
-    def __init__(self, data: DataSettings, classes: Classes | None = None) -> None:
+    def __init__(
+        self, data: DataSettings, classes: Classes | None = None, is_discovered: bool = False
+    ) -> None:
+        self.is_discovered, self.files_read = is_discovered, set[Path]()
         self.data, self.sets, self.options = data, data.sets, label_options(data)
         self.folders = {name: data.locate(place.audio) for name, place in self.sets.items()}
         self.sources = {
@@ -55,7 +64,7 @@ class SetReader:
         self.listed, self.clips = cache(self._listed), cache(self._clips)
         self.naming, self.labels_seen = Naming(classes), set[str]()
         self.described = set[Path]()
-        """The label files that have been read, and the recordings that their folder labels."""
+        """The label files that speak of a recording, and the recordings that their folder labels."""
 
     def read(self, name: str) -> Dataset:
         place, folder = self.sets[name], self.folders[name]
@@ -241,7 +250,10 @@ class SetReader:
         everyones = [*chain(*self.sources.values()), *self.truths.values()]
         for source in sources:
             if source.is_file():
-                yield source, read_labels(source, faults=listed.faults, options=self.options)
+                labels = self._read_file(source, listed)
+                if self.is_discovered and not labels and is_unreadable_table(source, self.options):
+                    listed.faults.append(f"{source}: {NO_LABELS_AFTER_ALL}")
+                yield source, labels
                 continue
             if not source.is_dir():
                 listed.faults.append(f"{source}: no such file or folder (the labels of the set {name})")
@@ -255,13 +267,18 @@ class SetReader:
         """A file in a folder of labels, which may also hold notes and other text."""
         namesake = audio_name_for(file)
         has_recording = bool(recordings.find(namesake, file))
-        if is_blank(file):
-            return {namesake: Clip()} if has_recording else {}
-        if is_label_file(file):
-            return read_labels(file, faults=listed.faults, options=self.options)
-        if has_recording:
-            listed.warnings.append(f"{file}: is named after a recording, but is in no label format; not read")
+        if not is_own_detections(file):
+            if is_blank(file):
+                return {namesake: Clip()} if has_recording else {}
+            if is_label_file(file, self.options):
+                return self._read_file(file, listed)
+        if warning := why_unread(file, has_recording, self.options):
+            listed.warnings.append(warning)
         return {}
+
+    def _read_file(self, file: Path, listed: Listed) -> Labels:
+        self.files_read.add(file)
+        return read_labels(file, faults=listed.faults, options=self.options)
 
     def _absent_folders(self, name: str) -> list[str]:
         place = self.sets[name]
@@ -280,7 +297,3 @@ class SetReader:
         if not unused:
             return []
         return [f"{self.folders[name]}: unused for lack of labels: {len(unused)}, such as {min(unused).name}"]
-
-
-def is_blank(file: Path) -> bool:
-    return file.is_file() and file.stat().st_size < 16 and not file.read_bytes().strip(b"\xef\xbb\xbf \t\r\n")

@@ -10,7 +10,7 @@ from sedlib.data.corpus.reading import SetReader
 from sedlib.data.corpus.validation import with_validation
 from sedlib.util.errors import InputError
 
-__all__ = ["Dataset", "read_sets", "resolve_set", "resolve_sets", "with_validation"]
+__all__ = ["Dataset", "read_all", "read_sets", "reader_of", "resolve_set", "resolve_sets", "with_validation"]
 
 
 def resolve_sets(data: DataSettings, classes: Classes | None = None) -> dict[str, Dataset]:
@@ -20,11 +20,11 @@ def resolve_sets(data: DataSettings, classes: Classes | None = None) -> dict[str
 
 def resolve_set(data: DataSettings, name: str, classes: Classes | None = None) -> Dataset:
     """One of `resolve_sets`. The others are read only if they share its folder, or a split may touch it."""
-    reader = _reader(data, classes)
+    reader = reader_of(data, classes)
     roles = {name: place.role for name, place in reader.sets.items()}
     if name in roles and (roles[name] == "eval" or "validation" in roles.values()):
         return reader.read(name)
-    sets = with_validation(_read_all(reader, data), data)
+    sets = with_validation(read_all(reader), data)
     if name not in sets:
         raise InputError(f"no set is named {name}; the sets are {', '.join(sets)}")
     return sets[name]
@@ -32,20 +32,24 @@ def resolve_set(data: DataSettings, name: str, classes: Classes | None = None) -
 
 def read_sets(data: DataSettings, classes: Classes | None = None) -> dict[str, Dataset]:
     """The sets before any split."""
-    return _read_all(_reader(data, classes), data)
+    return read_all(reader_of(data, classes))
 
 
-def _reader(data: DataSettings, classes: Classes | None) -> SetReader:
+def reader_of(data: DataSettings, classes: Classes | None = None) -> SetReader:
     if not (data.sets or data.root):
         raise InputError("the settings name no data; set data.root")
-    return SetReader(data if data.sets else data.model_copy(update={"sets": discover(data)}), classes)
+    if data.sets:
+        return SetReader(data, classes)
+    return SetReader(data.model_copy(update={"sets": discover(data)}), classes, is_discovered=True)
 
 
-def _read_all(reader: SetReader, data: DataSettings) -> dict[str, Dataset]:
+def read_all(reader: SetReader) -> dict[str, Dataset]:
     """Discovery leaves places for recordings without labels. Those that stay empty are dropped."""
     sets = {name: reader.read(name) for name in reader.sets}
     sets = {
-        name: found for name, found in sets.items() if data.sets or found.recordings or reader.sources[name]
+        name: found
+        for name, found in sets.items()
+        if not reader.is_discovered or found.recordings or reader.sources[name]
     }
     if not any(found.faults for found in sets.values()) and (faults := reader.faults_of_settings()):
         raise InputError("\n".join(faults))
