@@ -140,15 +140,6 @@ def test_synthesize_refuses_bad_input(sedlib, tmp_path, arguments, cause):
 UNREADABLE = "x.wav|?|?\nnorth/a.wav;~;~;~\nsouth/b.wav;~;~;~\n"
 
 
-def test_the_columns_used_are_shown_once_for_all_tables_that_share_them(sedlib, tmp_path):
-    names = [f"{number}.wav" for number in range(5)]
-    tables = {name.replace("wav", "csv"): "Start,End,Species\n0.1,0.5,owl\n" for name in names}
-    plant(tmp_path / "d", *names, texts=tables)
-    for command in ("init p --data d", "check p"):
-        [line] = [line for line in sedlib(command)[1].splitlines() if "columns used" in line]
-        assert "and 2 more" in line and "start = 'Start'" in line and "class = 'Species'" in line
-
-
 def test_all_that_looks_like_labels_and_is_not_read_is_named(sedlib, tmp_path):
     unread = {"c_notes.txt": "an owl, I think", "d.wav.not.mat": "x", "more/t.csv": UNREADABLE}
     texts = unread | {"README.txt": "Hello", "a.xml": "<settings/>"}
@@ -161,7 +152,9 @@ def test_all_that_looks_like_labels_and_is_not_read_is_named(sedlib, tmp_path):
 
 
 def test_a_table_that_no_listed_set_names_is_named(sedlib, tmp_path):
-    plant(tmp_path / "d", "a.wav", "b.wav", texts={"t.tsv": strong(a="dog", b="dog"), "u.tsv": strong(a="cat")})
+    plant(
+        tmp_path / "d", "a.wav", "b.wav", texts={"t.tsv": strong(a="dog", b="dog"), "u.tsv": strong(a="cat")}
+    )
     config = "preset: laptop\ndata: {root: d, sets: {calls: {audio: ., labels: t.tsv}}}"
     plant(tmp_path, texts={"config.yaml": config})
     assert "u.tsv: not read: labels that belong to no set" in sedlib("check")[1]

@@ -1,5 +1,7 @@
 """`labelled`, `covers` and `classes`, from the settings to the checked labels."""
 
+from dataclasses import replace
+
 import pytest
 from data.trees import plant
 
@@ -106,10 +108,14 @@ def test_reviewed_after_the_end_is_an_error(sets_of, open_in):
 
 
 def test_all_that_labels_say_reaches_their_fingerprint(sets_of):
-    more = ["", "0\t1\t?\n", "0\t1\towl?\n", "0\t1\treviewed\n", "\\\t100\t200\n"]
+    more = ["", "0\t1\t?\n", "0\t1\towl?\n", "0\t1\treviewed\n"]
     found = [sets_of({"a.txt": OWL + rows}) for rows in more]
     found += [sets_of({"a.txt": OWL}, data) for data in ("labelled: all", "labelled: some", "covers: [owl]")]
-    assert len({labels_fingerprint(sets["strong"]) for sets in found}) == len(found)
+    found = [sets["strong"] for sets in found]
+    for box in ({"band": (100, 200)}, {"channel": 2}):
+        boxed = {"a.wav": Clip((Event(0.1, 0.2, "owl", **box),))}
+        found.append(replace(found[-1], labels=found[0].labels | boxed, labelled=None))
+    assert len(set(map(labels_fingerprint, found))) == len(found)
 
 
 @pytest.mark.parametrize(

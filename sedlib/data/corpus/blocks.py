@@ -17,8 +17,8 @@ BLOCKS = 3
 """The held-out events come in at least about so many blocks."""
 SHORT_BLOCK = 6
 """A block may always have so many events."""
-TRIALS = 32
-"""How many places are tried for each block."""
+TRIALS, TRIALS_OF_LONG_BLOCKS, LONG_BLOCK = 32, 4, 200
+"""How many places are tried for each block. Long ones are all much alike."""
 NEW_CLASS, WANTED, SURPLUS = 3.0, 1.0, -0.5
 """What an event is worth to validation. A wide gap at a block's end is worth 1."""
 LAST_RESORT = -1000.0
@@ -120,7 +120,7 @@ class BlockSplit:
         return min(self.counts[label] - 1, max(1, round(self.share * self.counts[label])))
 
     def _hold_best(self, places: Sequence[Place], least: float = float("-inf")) -> bool:
-        step = ceil(len(places) / TRIALS) or 1
+        step = ceil(len(places) / (TRIALS if self.size < LONG_BLOCK else TRIALS_OF_LONG_BLOCKS)) or 1
         tried = places[self.held.total() % step :: step]
         blocks = [(*block, timeline) for timeline, index in tried if (block := self._grow(timeline, index))]
         if not blocks or (best := max(blocks, key=lambda block: block[0]))[0] <= least:

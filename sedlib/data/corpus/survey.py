@@ -66,7 +66,9 @@ def _unread_files(reader: SetReader, unlabelled: list[Path]) -> Iterator[str]:
         elif is_readable and is_label_file(file, reader.options):
             if not is_blank(file) and table_kind(file, reader.data) != "unlabelled":
                 yield not_read(file, "labels that belong to no set")
-        elif any(file.parent / file.name[: end.start()] in stems for end in re.finditer(r"[-_. ]", file.name)):
+        elif any(
+            file.parent / file.name[: end.start()] in stems for end in re.finditer(r"[-_. ]", file.name)
+        ):
             yield not_read(file, NAMESAKE)
 
 
