@@ -10,7 +10,7 @@ EVERYWHERE = Path()
 
 
 def _listed(names: Any) -> Any:
-    return () if names is None else [names] if isinstance(names, str | int | float) else names
+    return () if names is None else [names] if isinstance(names, str) else names
 
 
 def _by_class(classes: Any) -> Any:

@@ -19,6 +19,8 @@ SHORT_BLOCK = 6
 """A block may always have so many events."""
 TRIALS, TRIALS_OF_LONG_BLOCKS, LONG_BLOCK = 32, 4, 200
 """How many places are tried for each block. Long ones are all much alike."""
+RETRIALS = 256
+"""Before the search gives up."""
 NEW_CLASS, WANTED, SURPLUS = 3.0, 1.0, -0.5
 """What an event is worth to validation. A wide gap at a block's end is worth 1."""
 LAST_RESORT = -1000.0
@@ -56,6 +58,14 @@ class Timeline:
     gaps: list[Gap]
     """The one before each run, and the one after the last."""
     held_runs: int = 0
+
+
+class Block(NamedTuple):
+    worth: float
+    timeline: Timeline
+    first: int
+    last: int
+    """The positions of its runs."""
 
 
 Place = tuple[Timeline, int]
@@ -120,20 +130,23 @@ class BlockSplit:
         return min(self.counts[label] - 1, max(1, round(self.share * self.counts[label])))
 
     def _hold_best(self, places: Sequence[Place], least: float = float("-inf")) -> bool:
-        step = ceil(len(places) / (TRIALS if self.size < LONG_BLOCK else TRIALS_OF_LONG_BLOCKS)) or 1
-        tried = places[self.held.total() % step :: step]
-        blocks = [(*block, timeline) for timeline, index in tried if (block := self._grow(timeline, index))]
-        if not blocks or (best := max(blocks, key=lambda block: block[0]))[0] <= least:
-            return False
-        _, first, last, timeline = best
+        for trials in (TRIALS if self.size < LONG_BLOCK else TRIALS_OF_LONG_BLOCKS, RETRIALS):
+            step = ceil(len(places) / trials) or 1
+            grown = (self._grow(*place) for place in places[self.held.total() % step :: step])
+            if blocks := [block for block in grown if block and block.worth > least]:
+                self._hold(max(blocks, key=lambda block: block.worth))
+                return True
+        return False
+
+    def _hold(self, block: Block) -> None:
+        _, timeline, first, last = block
         for run in timeline.runs[first : last + 1]:
             run.is_held = True
             self.held.update(run.counts)
         timeline.held_runs += last + 1 - first
-        return True
 
-    def _grow(self, timeline: Timeline, index: int) -> tuple[float, int, int] | None:
-        """The worth, the first and the last run of the best block around a run."""
+    def _grow(self, timeline: Timeline, index: int) -> Block | None:
+        """The best block around a run."""
         taken = Counter[str]()
         if (worth := self._worth(timeline.runs[index], taken)) is None:
             return None
@@ -143,7 +156,7 @@ class BlockSplit:
             taken.update(run.counts)
         before, first = self._extend(timeline, index, -1, taken)
         unused = 1 - timeline.held_runs / len(timeline.runs)  # spreads the blocks over the recordings
-        return (worth + after + before) * unused, first, last
+        return Block((worth + after + before) * unused, timeline, first, last)
 
     def _extend(self, timeline: Timeline, index: int, step: int, taken: Counter[str]) -> tuple[float, int]:
         """The worth of the best way to end a block in one direction, and the run that it ends with."""
