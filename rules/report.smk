@@ -14,6 +14,7 @@ rule report:
         metrics=rules.metrics.output.metrics,
         tuning=rules.tune.output.tuning,
         labels=[layout.true_labels(name) for name in PLAN.sets.reported],
+        used_labels=lambda w: [layout.true_labels(name) for name in Provenance(PLAN, system_of(w)).sets],
         events=[layout.of_system("{system}", f"{name}/events.tsv") for name in PLAN.sets.reported],
         scores=[layout.of_system("{system}", f"{name}/scores.h5") for name in PLAN.sets.reported],
         audio=[layout.audio(name) for name in PLAN.sets.reported],

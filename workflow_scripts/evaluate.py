@@ -7,7 +7,9 @@ from sedlib.data.scores import load_scores, save_scores
 from sedlib.decoding.choices import Tuning
 from sedlib.decoding.evaluation import evaluate
 from sedlib.jobs.job import run
+from sedlib.metrics.text import printed_notes
 from sedlib.util.files import write_json
+from sedlib.util.progress import say
 
 
 def main(
@@ -17,6 +19,8 @@ def main(
     write_labels(events, result.events, scored=True)
     save_scores(scores, result.scores)
     write_json(metrics, result.metrics)
+    for note in printed_notes(result.metrics):
+        say(note)
 
 
 run(main)

@@ -32,16 +32,19 @@ def main(
     members: list[Path],
     clips: list[Path],
     findings: list[Path],
+    used_labels: list[Path],
     labels: list[Path],
     events: list[Path],
     scores: list[Path],
     audio: list[Path],
     report: Path,
+    first_model: list[Path] | None = None,
 ) -> None:
     entries = json.loads(metrics.read_bytes())
+    tuned = Tuning.load(tuning)
     used = [
-        UsedSet.read(one.name, one.role, one.kind, *paths)
-        for one, *paths in zip(sets, clips, findings, strict=True)
+        UsedSet.read(one.name, one.role, one.kind, list(tuned.tag_thresholds), *paths)
+        for one, *paths in zip(sets, clips, findings, used_labels, strict=True)
     ]
     scored = [
         ScoredSet(name, entries[name], *paths)
@@ -53,6 +56,7 @@ def main(
         seed=seed,
         notes=[
             *notes,
+            *(note for path in first_model or () for note in json.loads(path.read_bytes())["notes"]),
             *discarded_trainings(members),
             *(as_published(json.loads(path.read_bytes())) for path in published),
         ],
@@ -60,7 +64,7 @@ def main(
         features=feature_settings,
         networks=networks,
         taggers=taggers,
-        tuning=Tuning.load(tuning),
+        tuning=tuned,
         tunes_on=tunes_on,
         used=used,
         scored=scored,

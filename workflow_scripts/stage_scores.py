@@ -16,7 +16,7 @@ def main(entries: list[Path], table: Path) -> None:
             [
                 path.parents[1].name,
                 path.parent.name,
-                *(f"{entry[key]:.3f}" if key in entry else "" for key in HEADLINES),
+                *("" if entry.get(key) is None else f"{entry[key]:.3f}" for key in HEADLINES),
             ]
         )
     write_table(table, ["system", "set", *HEADLINES], rows)

@@ -15,8 +15,12 @@ NO_SPANS = Choice(score_type="span", filter=Step(seconds=0), threshold=1.0)
 
 
 def outer_spans(truth: Timeline) -> Timeline:
-    """The truth with each class's events in a clip joined into one."""
-    spans = truth.spans
+    """The truth with each class's events in a clip joined into one.
+
+    A clip in which the class is partly not known has none, as its first or last event may lie there.
+    """
+    partly_known = np.array([stretches.in_clips for stretches in truth.unknown])
+    spans = truth.spans.where(~partly_known[truth.spans.labels, truth.spans.clips])
     groups = spans.clips * len(truth.classes) + spans.labels
     first, last = np.diff(groups, prepend=-1) > 0, np.diff(groups, append=np.inf) > 0
     return replace(truth, spans=spans.where(first)._replace(offsets=spans.offsets[last]))
@@ -31,6 +35,7 @@ def tune_boundaries(
     """
     if not truth.counts[label]:
         return NO_SPANS
+    tagged = tagged & ~truth.unknown[label].in_clips
     collar = Collar(grid.boundary_collar_seconds, length_share=0)
     best, best_values = NO_SPANS.model_copy(update={"value": 0.0}), None
     for frames in sorted({even_frames(seconds, hop) for seconds in grid.boundary_filter_seconds}):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sedlib.decoding.choices import DETECTION, OperatingPoint, Tuning
-from sedlib.metrics.curves import midway
+from sedlib.metrics.curves import midway, ratio
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Timeline, Track
 from sedlib.util.errors import InputError
@@ -20,7 +20,7 @@ def operating_points(track: Track, truth: Timeline, label: int) -> tuple[Operati
     if len(points) > MAX_POINTS:  # keep more of those with few false alarms
         points = points[np.unique(np.geomspace(1, len(points), MAX_POINTS).round().astype(int)) - 1]
     thresholds = midway(curve.level_or_floor(points + 1, floor=0), np.minimum(curve.levels[points], 1))
-    rates, recalls = curve.false[points] / truth.hours(), curve.counts.recall[points]
+    rates, recalls = ratio(curve.false[points], truth.known_hours()[label]), curve.counts.recall[points]
     return tuple(
         OperatingPoint(threshold=threshold, false_alarms_per_hour=rate, recall=recall)
         for threshold, rate, recall in zip(thresholds, rates, recalls, strict=True)
@@ -41,10 +41,11 @@ def thresholds_for_false_alarms(tuning: Tuning, per_hour: float) -> dict[str, fl
     if not per_hour >= 0:
         raise InputError(f"false alarms per hour must be 0 or more, not {per_hour}")
     tables = {label: choice.operating_points for label, choice in tuning.of(DETECTION).items()}
-    if not all(tables.values()):
+    if lacking := [repr(label) for label, table in tables.items() if not table]:
+        which = f" for {', '.join(lacking)}" * (len(lacking) < len(tables))
         raise InputError(
-            "false alarms were not measured: the validation labels have no times, "
-            "or this decoding was not tuned on them"
+            f"false alarms were not measured{which}: the validation labels have no times or mark only some "
+            "calls, or this decoding was not tuned on them"
         )
     chosen = {label: table[0] for label, table in tables.items()}
     while True:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sedlib.config.tuning import Grid, PseudoLabelGrid
+from sedlib.data.presumed import with_presumed_absences
 from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.decoding.boundaries import NO_SPANS, outer_spans, tune_boundaries
@@ -43,27 +44,34 @@ def tune(
 
     With `weak`, only the truth's tags are used: lengths are the grid's middle ones, and thresholds are
     those at which a clip's highest score tags best.
+
+    A class without known negatives is tuned on presumed ones, and gets no `value` or operating points.
     """
     if unknown := sorted(set(criteria) - set(CRITERIA)):
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
     classes = raw_scores["tags"].classes
-    timeline = true_timeline(truth, raw_scores["tags"].durations, classes)
+    durations = raw_scores["tags"].durations
+    known = true_timeline(truth, durations, classes)
+    presumed = with_presumed_absences(truth, durations)
+    timeline = known if presumed is truth else true_timeline(presumed, durations, classes)
     raw_scores = {name: scores.select(timeline.names) for name, scores in raw_scores.items()}
     for scores in raw_scores.values():
         scores.require_numbers()
     tag_scores = raw_scores["tags"].clip_maxima()
+    left_out = _clips_left_out(timeline, weak)
     if tag_thresholds is None:
-        thresholds = best_tag_f1(tag_scores, timeline.tags, floor=0).thresholds
+        thresholds = best_tag_f1(np.where(left_out, -np.inf, tag_scores), timeline.tags, floor=0).thresholds
     else:
         thresholds = np.array([tag_thresholds[name] for name in classes])
     tagged = tag_scores > thresholds[:, None]
-    tag_counts = count_tags(tagged, timeline.tags).total()
+    tag_counts = count_tags(tagged, known).total()
+    has_tag_f1 = (tag_counts.true > 0) & known.has_negative_tags
 
-    search = _Search(raw_scores, timeline, thresholds, grid, weak)
+    search = _Search(raw_scores, timeline, known.has_negatives, thresholds, grid, weak)
     searched = [one for one in dict.fromkeys(criteria) if one != "boundaries"]
     medians: dict[str, Choice] = {}
     if weak:
-        best = {one: [search.from_tags(one, label) for label in range(len(classes))] for one in searched}
+        best = {one: [search.from_tags(one, *row) for row in enumerate(left_out)] for one in searched}
     else:
         trials = search.trials(searched)
         best = {one: list(search.chosen(one, trials[one])) for one in searched}
@@ -75,12 +83,22 @@ def tune(
         hop_seconds=search.hop,
         tag_thresholds=dict(zip(classes, thresholds.tolist(), strict=True)),
         tag_f1={
-            name: f1 if n else None
-            for name, f1, n in zip(classes, tag_counts.f1, tag_counts.true, strict=True)
+            name: f1 if is_measured else None
+            for name, f1, is_measured in zip(classes, tag_counts.f1, has_tag_f1, strict=True)
         },
         choices={one: dict(zip(classes, best[one], strict=True)) for one in criteria},
         median_choices=medians,
     )
+
+
+def _clips_left_out(truth: Timeline, weak: bool) -> np.ndarray:
+    """(classes, clips): those that count neither way for a threshold on a clip's highest score.
+
+    With `weak` labels nothing else bounds a threshold. So a class without negative clips is presumed absent
+    from those that are tagged with others.
+    """
+    presumed = np.outer(~truth.has_negative_tags, truth.tags.any(axis=0)) & weak
+    return truth.unknown_tags & ~presumed
 
 
 class _Trial(NamedTuple):
@@ -93,6 +111,8 @@ class _Trial(NamedTuple):
 class _Search:
     raw_scores: RawScores
     truth: Timeline
+    has_negatives: np.ndarray
+    """(classes,) False where those of `truth` are only presumed."""
     tag_thresholds: np.ndarray
     grid: Grid
     weak: bool
@@ -108,6 +128,14 @@ class _Search:
     @cached_property
     def active(self) -> np.ndarray:
         return self.truth.active_frames(self.frames)
+
+    @cached_property
+    def unknown_frames(self) -> list[np.ndarray]:
+        """For each class, the frames that are not active and lie mostly where it is not known."""
+        track = Track.of(self.frames, self.frames.values[0])
+        frames = track.clips(), track.onsets, track.offsets
+        rows = zip(self.truth.unknown, self.active, strict=True)
+        return [stretches.hold_most(*frames) & ~active for stretches, active in rows]
 
     @cached_property
     def contexts(self) -> list[str]:
@@ -159,7 +187,8 @@ class _Search:
         """The criterion's values for one class, and the thresholds that give them."""
         track, count = Track.of(self.frames, values), self.truth.counts[label]
         if criterion == "frame_f1":
-            value, threshold = tag_curve(values, self.active[label]).best_f1(floor=0)
+            known = slice(None) if self.truth.is_complete else ~self.unknown_frames[label]
+            value, threshold = tag_curve(values[known], self.active[label][known]).best_f1(floor=0)
         elif criterion == "collar_f1":
             changes = Collar().changes(track, self.truth, label)
             if self.grid.guard:
@@ -176,7 +205,7 @@ class _Search:
         for label, merits in enumerate(shrunk(values, counts) if self.grid.guard else values):
             row, column = winner(merits)
             trial = table[label][row]
-            value = float(trial.values[column]) if counts[label] else None
+            value = float(trial.values[column]) if counts[label] and self.has_negatives[label] else None
             found = {"threshold": float(trial.thresholds[column]), "value": value}
             yield self.completed(trial.choice.model_copy(update=found), criterion, label)
 
@@ -186,7 +215,7 @@ class _Search:
         rows = zip(self.truth.classes, best, self.chosen(DETECTION, medians), strict=True)
         return {name: median for name, choice, median in rows if isinstance(choice.filter, Sebb)}
 
-    def from_tags(self, criterion: str, label: int) -> Choice:
+    def from_tags(self, criterion: str, label: int, left_out: np.ndarray) -> Choice:
         """The choice where labels have no times."""
         score_type, median = self.filters[0]
         choice = Choice(score_type=score_type, filter=median, mask=self.masks(criterion)[0])
@@ -194,7 +223,7 @@ class _Search:
             return choice
         values = median(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
         highest = np.maximum.reduceat(values, self.frames.starts[:-1])
-        _, threshold = tag_curve(highest, self.truth.tags[label]).best_f1(floor=0)
+        _, threshold = tag_curve(highest[~left_out], self.truth.tags[label, ~left_out]).best_f1(floor=0)
         return choice.model_copy(update={"threshold": threshold})
 
     def completed(self, choice: Choice, criterion: str, label: int) -> Choice:
@@ -204,13 +233,15 @@ class _Search:
         values = process_class(self.raw_scores, label, choice, self.tag_thresholds[label], self.hop)
         if criterion in SCENARIOS:
             return choice.model_copy(update={"knots": fit_knots(values[self.active[label]])})
+        if not self.has_negatives[label]:
+            return choice
         points = operating_points(Track.of(self.frames, values), self.truth, label)
         return choice.model_copy(update={"operating_points": points})
 
     def boundaries(self, label: int, tagged: np.ndarray) -> Choice:
         if "span" not in self.raw_scores or not isinstance(self.grid, PseudoLabelGrid):
             raise ValueError("tuning boundaries needs the score type 'span' and a PseudoLabelGrid")
-        if self.weak:
+        if self.weak or not self.has_negatives[label]:
             return NO_SPANS
         return tune_boundaries(
             self.raw_scores["span"], tagged, outer_spans(self.truth), label, self.grid, self.hop

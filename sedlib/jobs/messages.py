@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sedlib.metrics.headlines import HEADLINES
+from sedlib.metrics.headlines import headlines
+from sedlib.metrics.text import printed_notes
 from sedlib.recipes import layout
 from sedlib.util.errors import DISK_FULL
 
@@ -82,10 +83,9 @@ def summarise(results: Iterable[str]) -> str:
     for path in sorted(Path(path) for path in results if Path(path).name == "metrics.json"):
         lines.append(f"\n{path.parent}")
         for name, entry in json.loads(path.read_bytes()).items():
-            scores = (
-                f"{title} {entry[key]:.3f}" for key, title in HEADLINES.items() if entry.get(key) is not None
-            )
+            scores = (f"{title} {entry[key]:.3f}" for key, title in headlines(entry).items())
             lines.append(f"  {name}: {', '.join(scores)} ({entry['clips']:,} clips)")
+            lines += [f"    {note}" for note in printed_notes(entry)]
         files = {title: path.with_name(name) for title, name in PRODUCTS.items()}
         lines += [f"  {title}: {file}" for title, file in files.items() if str(file) in results]
     lines += [f"\ntables: {path}" for path in results if Path(path).name == "tables.md"]

@@ -38,6 +38,13 @@ class Blocks(NamedTuple):
     def are_clips(self) -> bool:
         return self.total == len(self.seconds)
 
+    def bounds(self, durations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each block's clip, start and end."""
+        counts = np.diff(self.first)
+        clips = np.repeat(np.arange(len(counts)), counts)
+        places, seconds = np.arange(self.total) - self.first[clips], (durations / counts)[clips]
+        return clips, places * seconds, (places + 1) * seconds
+
     def of(self, clips: np.ndarray, times: np.ndarray) -> np.ndarray:
         """The block of each moment."""
         return clips if self.are_clips else locate(self, clips, times)

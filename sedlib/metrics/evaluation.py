@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from sedlib.data.records import Labels
+from sedlib.data.records import Event, Labels
 from sedlib.data.scores import Scores
 from sedlib.metrics.bootstrap import Estimate, estimates, shortage
 from sedlib.metrics.changes import Changes, Rule
 from sedlib.metrics.collar import Collar
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
-from sedlib.metrics.fscores import tally
+from sedlib.metrics.fscores import tally, with_negatives
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.measures import (
     Figure,
@@ -26,8 +27,9 @@ from sedlib.metrics.measures import (
 from sedlib.metrics.points import FIFTY_THRESHOLDS, Points
 from sedlib.metrics.psds import SCENARIOS, Scenario
 from sedlib.metrics.segments import Segments
+from sedlib.metrics.stopped_labels import stopped_labels
 from sedlib.metrics.tagging import Tagging, count_tags, tag_matrix
-from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
+from sedlib.metrics.timeline import NO_LABELS, Timeline, Track, class_names, tracks, true_timeline
 from sedlib.util.errors import InputError
 
 RULES: Mapping[str, Rule] = {
@@ -75,6 +77,22 @@ class SystemOutput:
         tagged = sorted(set().union(*(self.tags or {}).values(), *found))
         return class_names({}, *(scores.classes for scores in self.all_scores), tagged)
 
+    @cached_property
+    def _scores_by_clip(self) -> dict[str, Scores]:
+        return {clip.names[0]: clip for clip in self.scores.clips()} if self.scores else {}
+
+    def detections(self, classes: Sequence[str], clip: str) -> list[Event]:
+        """One clip's events of these classes, or else its runs of scores above the thresholds."""
+        found: Sequence[Event] = (self.events or {}).get(clip, NO_LABELS).events
+        if self.events is None and self.scores is not None:
+            scores = self._scores_by_clip[clip]
+            thresholds = np.array([self.thresholds.get(label, DEFAULT_THRESHOLD) for label in scores.classes])
+            labels, _, first, last = scores.runs_above(thresholds)
+            names = [scores.classes[label] for label in labels]
+            found = list(map(Event, scores.onsets[first].tolist(), scores.offsets[last].tolist(), names))
+        wanted = set(classes)
+        return [event for event in found if event.label in wanted]
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -89,16 +107,16 @@ class Evaluation:
 
     def summary(self, output: SystemOutput, resamples: int = 0) -> dict[str, Any]:
         """An entry of metrics.json. With `resamples`, it has confidence intervals."""
-        return self._entry(*self._measured(output, resamples))
+        return self._entry(output, *self._measured(output, resamples))
 
     def comparison(self, output: SystemOutput, baseline: SystemOutput, resamples: int) -> dict[str, Any]:
         """The summary of `output`, with each figure's gain over `baseline` on the same resampled units."""
         figures, own = self._measured(output, resamples)
-        base = self._measured(baseline, resamples)[1]
+        base_figures, base = self._measured(baseline, resamples)
         gains = {name: own[name].gain_over(base[name]) for name in own if name in base}
-        if not gains:
+        if figures.keys().isdisjoint(base_figures):
             raise InputError("the two systems have no figure in common")
-        return self._entry(figures, own) | {"comparison": gains}
+        return self._entry(output, figures, own) | {"comparison": gains}
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -128,7 +146,7 @@ class Evaluation:
             )
             return psds_measure(key, scenario, list(kept) if resampled else matches, truth)
 
-        points = [self._detected(point) for point in output.operating_points]
+        points = [truth.detected(point) for point in output.operating_points]
         for name, scenario in self.scenarios.items():
             if name in output.psds_scores:
                 scores = output.psds_scores[name].select(truth.names)
@@ -137,19 +155,18 @@ class Evaluation:
             elif points:
                 yield psds(f"{name}_50", scenario, scenario.match_points(points, truth))
 
-        tags = output.tags
+        tagged = None if output.tags is None else tag_matrix(output.tags, classes, truth.names)
         if output.scores is not None:
             yield from self._score_measures(output.scores, output.thresholds, truth)
         elif output.events is not None:
-            detected = self._detected(output.events)
+            detected = truth.detected(output.events)
             found = [detected.as_track(label) for label in range(len(classes))]
             for name, rule in self.rules.items():
                 if not isinstance(rule, Tagging):
                     yield from self._f1_measures(name, iter(found), np.zeros(len(classes)), truth)
-            tags = {name: clip.tags for name, clip in output.events.items()} if tags is None else tags
-        if tags is not None:
-            counts = count_tags(tag_matrix(tags, classes, truth.names), truth.tags)
-            yield f1_measure("tag_{}", counts, classes, "clip")
+            tagged = detected.tags if tagged is None else tagged
+        if tagged is not None:
+            yield f1_measure("tag_{}", count_tags(tagged, truth), classes, "clip", truth.has_negative_tags)
 
     def _score_measures(
         self, scores: Scores, thresholds: Mapping[str, float], truth: Timeline
@@ -168,20 +185,32 @@ class Evaluation:
         rule = self.rules[name]
         truth = self.timeline if isinstance(rule, Tagging) else truth
         counts, used = tally(rule, found, truth, thresholds)
-        yield f1_measure(f"{'best_' * (thresholds is None)}{name}_{{}}", counts, self.classes, truth.unit)
-        if thresholds is None:
-            yield setting(f"best_{name}_threshold", used, self.classes)
-        elif isinstance(rule, Intersection) and self.durations is not None:
+        judged = with_negatives(rule, truth)
+        if thresholds is None:  # without negatives no threshold is best, so there is no recall at it
+            yield f1_measure(f"best_{name}_{{}}", counts, self.classes, truth.unit, judged, also_recall=False)
+            yield setting(f"best_{name}_threshold", used[judged], list(compress(self.classes, judged)))
+            return
+        yield f1_measure(f"{name}_{{}}", counts, self.classes, truth.unit, judged)
+        if isinstance(rule, Intersection) and self.durations is not None:
             yield false_alarm_measure(counts, truth)
 
-    def _detected(self, events: Labels) -> Timeline:
-        return Timeline.of(events, self.timeline.names, self.timeline.durations, self.classes)
+    def _gaps(self, output: SystemOutput, has_tags: bool) -> dict[str, Any]:
+        """What the truth leaves open, or seems to. Complete labels have none of these keys."""
+        truth, gaps = self.timeline, dict[str, Any]()
+        if not truth.is_complete:
+            shares = [None] * len(self.classes) if self.durations is None else truth.unknown_shares
+            gaps["not_known"] = dict(zip(self.classes, shares, strict=True))
+            gaps["without_negatives"] = list(compress(self.classes, ~truth.has_negatives))
+            gaps["without_negative_clips"] = list(compress(self.classes, ~truth.has_negative_tags & has_tags))
+        if stops := stopped_labels(self.truth, self.durations, partial(output.detections, self.classes)):
+            gaps["labels_stop"] = [stop._asdict() for stop in stops]
+        return gaps
 
-    def _entry(self, figures: dict[str, Figure], estimated: dict[str, Estimate]) -> dict[str, Any]:
+    def _entry(
+        self, output: SystemOutput, figures: dict[str, Figure], estimated: dict[str, Estimate]
+    ) -> dict[str, Any]:
         truth = self.timeline
-        entry: dict[str, Any] = {
-            name: one.overall for name, one in figures.items() if one.overall is not None
-        }
+        entry: dict[str, Any] = {name: one.overall for name, one in figures.items() if not one.is_setting}
         entry["clips"] = len(truth.names)
         past_end = truth.spans.clips[truth.spans.offsets > truth.durations[truth.spans.clips] + 1e-6]
         entry["truth"] = {
@@ -192,6 +221,7 @@ class Evaluation:
             "past_end_in": [truth.names[clip] for clip in np.unique(past_end)],
             "absent_classes": [truth.classes[label] for label in np.flatnonzero(~truth.tags.any(axis=1))],
             "unscored_classes": class_names(self.truth, self.classes)[len(self.classes) :],
+            **self._gaps(output, has_tags="tag_f1" in figures),
         }
         if estimated:
             entry["intervals"] = {name: found for name, one in estimated.items() if (found := one.interval())}

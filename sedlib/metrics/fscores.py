@@ -9,6 +9,7 @@ from sedlib.data.records import Labels
 from sedlib.data.scores import Scores
 from sedlib.metrics.changes import Rule
 from sedlib.metrics.curves import DEFAULT_THRESHOLD, Counts
+from sedlib.metrics.tagging import Tagging
 from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
 
 
@@ -29,16 +30,23 @@ def tally(rule: Rule, found: Iterable[Track], truth: Timeline, thresholds: np.nd
     return Tally(Counts(*np.stack(rows, axis=1)), np.array(used))
 
 
+def with_negatives(rule: Rule, truth: Timeline) -> np.ndarray:
+    """(classes,) whether the rule has known negatives, by which to judge precision."""
+    return truth.has_negative_tags if isinstance(rule, Tagging) else truth.has_negatives
+
+
 class FScores(NamedTuple):
     """By class, for the classes that occur in the truth."""
 
     counts: dict[str, Counts]
-    """Each has `f1`, `precision`, `recall` and `error_rate`."""
+    """Each has `f1`, `precision`, `recall` and `error_rate`. Without negatives, all but recall are NaN."""
     thresholds: dict[str, float]
 
     @property
     def macro_f1(self) -> float:
-        return sum(float(counts.f1) for counts in self.counts.values()) / max(len(self.counts), 1)
+        """Over the classes that have an F1."""
+        known = [float(counts.f1) for counts in self.counts.values() if not np.isnan(counts.false)]
+        return np.nan if self.counts and not known else sum(known) / max(len(known), 1)
 
 
 def f_scores(
@@ -51,7 +59,8 @@ def f_scores(
 ) -> FScores:
     """Over the truth's clips: at `thresholds`, or else at each class's best one."""
     classes = classes or class_names(truth, scores.classes)
-    timeline = true_timeline(truth, None, classes)
+    scores = scores.select(list(truth))
+    timeline = true_timeline(truth, scores.durations, classes)
     given = (
         None
         if thresholds is None
@@ -59,6 +68,7 @@ def f_scores(
     )
     per_clip, used = tally(rule, tracks(scores, timeline), timeline, given)
     total = per_clip.total()
+    total.false[~with_negatives(rule, timeline)] = np.nan
     present = np.flatnonzero(total.true)
     return FScores(
         {classes[label]: Counts(*(part[label] for part in total)) for label in present},

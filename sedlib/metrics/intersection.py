@@ -1,17 +1,14 @@
-"""Matching by overlap, as PSDS does (Bilen et al., ICASSP 2020).
-
-A frame that turns active forms a run with the active frames around it, and that run lasts until a neighbour
-joins it. So a clip of n frames has n runs over all thresholds, nested as a tree, and each is judged once.
-"""
+"""Matching by overlap, as PSDS does (Bilen et al., ICASSP 2020)."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from sedlib.metrics.changes import CROSS, FALSE, HIT, Changes, falling_order, nonzero_steps, run_steps
+from sedlib.metrics.runs import Runs, add_steps, count_steps, excused_runs, find_runs
 from sedlib.metrics.timeline import Spans, Timeline, Track
+from sedlib.metrics.unknown import Stretches
 from sedlib.util.errors import InputError
 
 
@@ -34,7 +31,10 @@ class Intersection:
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
         false, blocks = run_steps(track), truth.frame_blocks(track)
         cttc = np.nan if self.cttc is None else float(self.cttc)
-        covers, others = _judge_runs(track, blocks, truth.spans, label, float(self.dtc), cttc, false)
+        unknown, true = truth.stretches(label)
+        covers, others = _judge_runs(
+            track, blocks, truth.spans, unknown, true, label, float(self.dtc), cttc, false
+        )
         order = falling_order(track.values[covers[0]])
         frames, events, seconds = (column[order] for column in covers)
         flips = _hit_flips(events, seconds, truth.spans, float(self.gtc))
@@ -51,22 +51,19 @@ def _reaches(overlap: float, share: float, length: float) -> bool:
     return np.rint(overlap * 1e6) >= max(np.rint(share * length * 1e6), 1.0)
 
 
-class _Runs(NamedTuple):
-    """The frames of one clip, and for each the run that it forms when it turns active."""
-
-    start: int  # the clip's first frame in the track
-    onsets: np.ndarray
-    offsets: np.ndarray
-    first: np.ndarray
-    last: np.ndarray
-    parent: np.ndarray  # the frame that ends the run by joining it; one past the clip if none does
-
-
 @njit(cache=True)
 def _judge_runs(
-    track: Track, blocks: np.ndarray, truth: Spans, label: int, dtc: float, cttc: float, false: np.ndarray
+    track: Track,
+    blocks: np.ndarray,
+    truth: Spans,
+    unknown: Stretches,
+    true: Stretches,
+    label: int,
+    dtc: float,
+    cttc: float,
+    false: np.ndarray,
 ) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], np.ndarray]:
-    """Take the valid runs out of `false`, which comes in counting all runs. A `cttc` of NaN is none.
+    """Take valid and excused runs out of `false`, which comes in counting all. A `cttc` of NaN is none.
 
     Returns the steps in how many seconds of each true event valid runs cover, and rows of further steps:
     cross-triggers, and the false detections of clips that have several blocks.
@@ -78,15 +75,17 @@ def _judge_runs(
         own, own_end = _class_range(truth, begin, end, label)
         start, stop = track.starts[clip], track.starts[clip + 1]
         is_cut = start < stop and blocks[start] != blocks[stop - 1]
-        if not is_cut and (begin == end or (own == own_end and np.isnan(cttc))):
+        has_unknown = unknown.starts[clip] < unknown.starts[clip + 1]
+        if not (is_cut or has_unknown) and (begin == end or (own == own_end and np.isnan(cttc))):
             continue
-        runs = _find_runs(track, clip)
+        runs = find_runs(track, clip)
         valid = _covered_runs(runs, truth.onsets[own:own_end], truth.offsets[own:own_end], dtc)
+        not_false = valid | excused_runs(runs, clip, unknown, true, dtc) if has_unknown else valid
         if is_cut:
             false[start:stop] = 0
-            _add_steps(runs, ~valid, blocks[start:stop], FALSE, others)
-        elif own < own_end:
-            for frame, amount in enumerate(_count_steps(runs, valid)):
+            add_steps(runs, ~not_false, blocks[start:stop], FALSE, others)
+        elif own < own_end or has_unknown:
+            for frame, amount in enumerate(count_steps(runs, not_false)):
                 false[start + frame] -= amount
         if own < own_end:
             _add_covers(runs, valid, truth.onsets[own:own_end], truth.offsets[own:own_end], own, covers)
@@ -97,7 +96,7 @@ def _judge_runs(
                 on_other = _covered_runs(
                     runs, truth.onsets[begin:other_end], truth.offsets[begin:other_end], cttc
                 )
-                _add_steps(runs, on_other > valid, blocks[start:stop], CROSS + other, others)
+                add_steps(runs, on_other > not_false, blocks[start:stop], CROSS + other, others)
             begin = other_end
     return _columns(covers), np.array(others).reshape(-1, 4)
 
@@ -109,24 +108,7 @@ def _class_range(truth: Spans, begin: int, end: int, label: int) -> tuple[int, i
 
 
 @njit(cache=True)
-def _find_runs(track: Track, clip: int) -> _Runs:
-    start, stop = track.starts[clip], track.starts[clip + 1]
-    values, size = track.values[start:stop], stop - start
-    first, last, parent = np.empty(size + 1, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
-    top = -1  # a stack of frames with rising scores: under `top` lies `first[top] - 1`
-    for frame in range(size + 1):
-        while top >= 0 and (frame == size or values[top] >= values[frame]):
-            under = first[top] - 1
-            under_is_next = under >= 0 and (frame == size or values[under] >= values[frame])
-            last[top], parent[top] = frame - 1, under if under_is_next else frame
-            top = under
-        first[frame] = top + 1
-        top = frame
-    return _Runs(start, track.onsets[start:stop], track.offsets[start:stop], first, last, parent)
-
-
-@njit(cache=True)
-def _covered_runs(runs: _Runs, onsets: np.ndarray, offsets: np.ndarray, share: float) -> np.ndarray:
+def _covered_runs(runs: Runs, onsets: np.ndarray, offsets: np.ndarray, share: float) -> np.ndarray:
     """Whether these events cover `share` of each run."""
     size = len(runs.onsets)
     covered = np.zeros(size, np.bool_)
@@ -150,38 +132,8 @@ def _covered_runs(runs: _Runs, onsets: np.ndarray, offsets: np.ndarray, share: f
 
 
 @njit(cache=True)
-def _count_steps(runs: _Runs, counted: np.ndarray) -> np.ndarray:
-    """How each frame changes the number of counted runs."""
-    steps = np.zeros(len(counted) + 1, np.int8)
-    for run in range(len(counted)):
-        steps[run] += counted[run]
-        steps[runs.parent[run]] -= counted[run]
-    return steps[:-1]
-
-
-@njit(cache=True)
-def _add_steps(runs: _Runs, counted: np.ndarray, blocks: np.ndarray, counter: int, rows: list) -> None:
-    """As `_count_steps`, with each run counted in the block of its first frame."""
-
-    def add(frame: int, run: int, amount: int) -> None:
-        block = np.int32(blocks[runs.first[run]])
-        rows.extend((np.int32(runs.start + frame), block, np.int32(counter), np.int32(amount)))
-
-    steps = _count_steps(runs, counted)
-    if blocks[0] != blocks[-1]:
-        for run in np.flatnonzero(counted):
-            parent = runs.parent[run]
-            if parent < len(steps) and blocks[runs.first[run]] != blocks[runs.first[parent]]:
-                steps[parent] += 1
-                add(parent, run, -1)
-    for frame, amount in enumerate(steps):
-        if amount:
-            add(frame, frame, int(amount))
-
-
-@njit(cache=True)
 def _add_covers(
-    runs: _Runs, valid: np.ndarray, onsets: np.ndarray, offsets: np.ndarray, first_event: int, covers: list
+    runs: Runs, valid: np.ndarray, onsets: np.ndarray, offsets: np.ndarray, first_event: int, covers: list
 ) -> None:
     """A frame covers its own time if its run is valid. A run that it joins may gain or lose its validity."""
 

@@ -1,6 +1,6 @@
 """The events that the collar rule counts against a system."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,19 +21,25 @@ class Mistakes(NamedTuple):
 
 
 def list_mistakes(
-    truth: Labels, events: Labels, collar: Collar | None = None, classes: Sequence[str] | None = None
+    truth: Labels,
+    events: Labels,
+    collar: Collar | None = None,
+    classes: Sequence[str] | None = None,
+    durations: Mapping[str, float] | None = None,
 ) -> Mistakes:
+    """A detection is false only if it lies mostly where its class is known."""
     classes = classes or class_names(events, class_names(truth))
     if not classes:
         return Mistakes([], [])
-    true = true_timeline(truth, None, classes)
-    detected = Timeline.of(events, true.names, true.durations, classes)
+    true = true_timeline(truth, durations, classes)
+    detected = true.detected(events)
     missed, false = [], []
     for label in range(len(classes)):
         partners = (collar or Collar()).partners(detected, true, label)
         missed += _named(true.of_class(label).where(partners < 0), true)
-        unmatched = np.setdiff1d(np.arange(detected.counts[label]), partners)
-        false += _named(detected.of_class(label).where(unmatched), true)
+        unmatched = detected.of_class(label).where(np.setdiff1d(np.arange(detected.counts[label]), partners))
+        excused = true.unknown[label].hold_most(unmatched.clips, unmatched.onsets, unmatched.offsets)
+        false += _named(unmatched.where(~excused), true)
     scores = {(name, one.label, one.onset): one.score for name, clip in events.items() for one in clip.events}
     false = [(name, replace(event, score=scores[name, event.label, event.onset])) for name, event in false]
     return Mistakes(

@@ -32,6 +32,9 @@ def official_psds(
     for name, scores in (("psds1", psds1), ("psds2", psds2)):
         if scores is not None:
             timeline = true_timeline(truth, durations, classes or class_names(truth, scores.classes))
+            if not timeline.is_complete:
+                say(f"{name}_50 is not checked: psds_eval cannot leave out the stretches that are not known")
+                continue
             values = np.stack([track.values for track in tracks(scores, timeline)])
             aligned = replace(scores.select(timeline.names), classes=timeline.classes, values=values)
             if len(timeline.classes) > MOST_CLASSES or _pairs(aligned, timeline) > MOST_PAIRS:

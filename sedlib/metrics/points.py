@@ -15,6 +15,7 @@ from sedlib.metrics.blocks import Blocks, locate
 from sedlib.metrics.changes import CROSS, FALSE, HIT
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Spans, Timeline, Track
+from sedlib.metrics.unknown import Stretches, is_excused
 
 FIFTY_THRESHOLDS = np.arange(1, 100, 2) / 100
 """0.01 to 0.99, as in the DCASE challenges of 2021 and 2022."""
@@ -33,8 +34,11 @@ class Points:
     ) -> "Points":
         """An operating point is a track and a threshold."""
         shares = float(rule.dtc), float(rule.gtc), np.nan if rule.cttc is None else float(rule.cttc)
+        unknown, true = truth.stretches(label)
         rows = [
-            _count(track, float(at), truth.spans, truth.durations, truth.blocks, label, *shares)
+            _count(
+                track, float(at), truth.spans, unknown, true, truth.durations, truth.blocks, label, *shares
+            )
             for track, at in points
         ]
         return cls(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
@@ -73,6 +77,8 @@ def _count(
     track: Track,
     threshold: float,
     truth: Spans,
+    unknown: Stretches,
+    true: Stretches,
     durations: np.ndarray,
     blocks: Blocks,
     label: int,
@@ -83,7 +89,13 @@ def _count(
     """Rows of (block, counter, amount). A `cttc` of NaN is none."""
     found, own = _runs(track, threshold), _where(truth, truth.labels == label)
     valid = _covered(found, own, dtc)
-    false = _where(found, ~valid)
+    is_false = ~valid
+    if len(unknown.onsets):
+        for span, clip in enumerate(found.clips):
+            is_false[span] &= not is_excused(
+                unknown, true, clip, found.onsets[span], found.offsets[span], dtc
+            )
+    false = _where(found, is_false)
     hits, homes = (
         _where(own, _covered(own, _where(found, valid), gtc)),
         locate(blocks, false.clips, false.onsets),

@@ -14,6 +14,7 @@ from sedlib.metrics.curves import ratio
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.points import Points
 from sedlib.metrics.timeline import Timeline, Track, class_names, tracks, true_timeline
+from sedlib.metrics.unknown import only_recall
 from sedlib.util.errors import InputError
 
 
@@ -30,7 +31,10 @@ class Roc(NamedTuple):
 
 
 class PsdRoc(NamedTuple):
-    """The overall curve, whose area is the PSDS, and that of each class with true events."""
+    """The overall curve, whose area is the PSDS, and that of each class with true events and known negatives.
+
+    If the classes with true events all lack negatives, the PSDS is NaN.
+    """
 
     overall: Roc
     per_class: dict[str, Roc]
@@ -75,38 +79,42 @@ class Scenario:
 
     def class_roc(self, match: Changes | Points, truth: Timeline, label: int) -> Roc:
         """The best true positive ratio at or under each rate."""
-        (costs,) = self._costs(truth.class_totals()[1], truth.hours(), [label])
+        (costs,) = self._costs(truth, truth.class_totals()[1], None, [label])
         return self._class_roc(match, truth.counts[label], costs, None)
 
     def roc(
         self, matches: Iterable[Changes | Points], truth: Timeline, weights: np.ndarray | None = None
     ) -> PsdRoc:
-        """The mean of the classes' curves, less their spread. A class without true events is left out.
+        """The mean of the classes' curves, less their spread.
 
-        `weights` says how often each block counts.
+        A class without true events or negatives is left out. `weights` says how often each block counts.
         """
         counts, hours = truth.class_totals(weights)
-        costs = self._costs(hours, truth.hours(weights), range(len(hours)))
+        costs = self._costs(truth, hours, weights, range(len(hours)))
         rocs = {
             truth.classes[label]: self._class_roc(match, counts[label], costs[label], weights)
             for label, match in enumerate(matches)
-            if counts[label]
+            if counts[label] and truth.has_negatives[label]
         }
         if not rocs:
-            return PsdRoc(Roc(np.array([0, self.max_efpr]), np.zeros(2)), {})
+            tpr = np.full(2, np.nan if only_recall(truth.counts, truth.has_negatives) else 0.0)
+            return PsdRoc(Roc(np.array([0, self.max_efpr]), tpr), {})
         efpr, tpr = map(np.concatenate, zip(*rocs.values(), strict=True))
         owners = np.repeat(np.arange(len(rocs)), [len(roc.efpr) for roc in rocs.values()])
         order = np.argsort(efpr, kind="stable")
         return PsdRoc(Roc(*_overall(efpr[order], tpr[order], owners[order], float(self.alpha_st))), rocs)
 
-    def _costs(self, class_hours: np.ndarray, hours: float, labels: Sequence[int]) -> np.ndarray:
+    def _costs(
+        self, truth: Timeline, event_hours: np.ndarray, weights: np.ndarray | None, labels: Sequence[int]
+    ) -> np.ndarray:
         """(labels, counters): what one count adds to a class's effective false positive rate."""
-        costs = np.zeros((len(labels), CROSS + len(class_hours)))
-        costs[:, FALSE] = 1 / hours
+        costs = np.zeros((len(labels), CROSS + len(event_hours)))
+        costs[:, FALSE] = ratio(1, truth.known_hours(weights)[labels])
         if self.alpha_ct:
-            others = np.count_nonzero(class_hours) - (class_hours[labels] > 0)
-            costs[:, CROSS:] = ratio(self.alpha_ct, np.outer(others, class_hours))
-            costs[range(len(labels)), np.add(CROSS, labels)] = 0
+            others = truth.known_event_hours(event_hours, weights)
+            np.fill_diagonal(others, 0)
+            others = others[labels]
+            costs[:, CROSS:] = ratio(self.alpha_ct, (others > 0).sum(axis=1, keepdims=True) * others)
         return costs
 
     def _class_roc(

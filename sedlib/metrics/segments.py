@@ -6,6 +6,7 @@ import numpy as np
 
 from sedlib.metrics.changes import Changes
 from sedlib.metrics.timeline import Timeline, Track
+from sedlib.metrics.unknown import TIE
 from sedlib.util.errors import InputError
 
 PER_CLIP = 2**40
@@ -21,10 +22,15 @@ class Segments:
             raise InputError(f"segments must last at least a millisecond, not {self.seconds} s")
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
+        track = truth.counted(track, label)
         frames, segments = self._reached(track.clips(), track.onsets, track.offsets)
         first = np.flatnonzero(np.diff(segments, prepend=-1))
         highest, segments = np.maximum.reduceat(track.values[frames], first), segments[first]
         true = np.isin(segments, self._true(truth, label))
+        if not truth.unknown[label].is_empty:
+            onsets = segments % PER_CLIP * self.seconds
+            unknown = truth.unknown[label].seconds_of(segments // PER_CLIP, onsets, onsets + self.seconds)
+            highest[(unknown > TIE) & ~true] = -np.inf
         return Changes.of_items(highest, self._blocks(segments, truth), true)
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:

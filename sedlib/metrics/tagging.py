@@ -14,7 +14,8 @@ class Tagging:
     """Matching whole clips, each by its highest score. The truth must not be cut into blocks."""
 
     def changes(self, track: Track, truth: Timeline, label: int) -> Changes:
-        highest = np.maximum.reduceat(track.values, track.starts[:-1])
+        highest = np.maximum.reduceat(truth.counted(track, label).values, track.starts[:-1])
+        highest[truth.unknown_tags[label]] = -np.inf
         return Changes.of_items(highest, np.arange(len(highest)), truth.tags[label])
 
     def true_items(self, truth: Timeline, label: int) -> np.ndarray:
@@ -52,5 +53,7 @@ def tag_matrix(
     return np.array(rows, bool).reshape(len(classes), len(names))
 
 
-def count_tags(detected: np.ndarray, truth: np.ndarray) -> Counts:
-    return Counts((detected & truth).astype(int), (detected & ~truth).astype(int), truth.astype(int))
+def count_tags(detected: np.ndarray, truth: Timeline) -> Counts:
+    """From (classes, clips) presence."""
+    true, negative = truth.tags, ~(truth.tags | truth.unknown_tags)
+    return Counts((detected & true).astype(int), (detected & negative).astype(int), true.astype(int))

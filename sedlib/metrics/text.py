@@ -1,19 +1,76 @@
 """An entry of metrics.json, for people to read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
+
+from sedlib.data.records import ANY
 
 CLASS_COLUMNS = "psds1", "psds2", "psds", "psds1_50", "psds2_50", "psds_50"
 F_SCORES = "collar", "intersection", "segment", "tag"
 F_COLUMNS = "f1", "precision", "recall", "error_rate", "f1_micro"
-NAMED_CLIPS = 10
+NAMED_CLIPS, NAMED_STOPS = 10, 3
 
 
 def format_entry(entry: Mapping[str, Any]) -> str:
     headline = [name for name in entry if name in CLASS_COLUMNS or name.endswith(("_f1", "per_hour"))]
     table = "\n".join([_headline(entry, headline), *map(_printable, resampling_notes(entry, headline))])
-    return "\n\n".join(filter(None, [_clips(entry), table, _f_scores(entry), _classes(entry, headline)]))
+    parts = [_clips(entry), "\n".join(printed_notes(entry)), table, _f_scores(entry)]
+    return "\n\n".join(filter(None, [*parts, _classes(entry, headline)]))
+
+
+def printed_notes(entry: Mapping[str, Any]) -> list[str]:
+    """What the truth leaves open, or seems to, for a terminal."""
+    notes = [*unknown_notes(entry), *(f"warning: {note}" for note in stop_notes(entry))]
+    return list(map(_printable, notes))
+
+
+def unknown_notes(entry: Mapping[str, Any]) -> list[str]:
+    """How much of the set is not known, and which figures it lacks for that."""
+    truth = entry["truth"]
+    if "not_known" not in truth:
+        return []
+    shares = [share for share in truth["not_known"].values() if share is not None]
+    notes = ["Some stretches are not known, and count neither way."]
+    if shares:
+        by_class = ", depending on the class," * (min(shares) < max(shares))
+        notes = [f"{percent_range(shares)} of the time{by_class} is not known, and counts neither way."]
+    if lacking := truth["without_negatives"]:
+        notes.append(
+            f"Next to no time is known to be free of {_some(lacking)}. Such a class has a recall, but no "
+            "precision, F1, PSDS or false alarms, and no part in their means. To get them, mark every call "
+            "in some stretches, and label those `reviewed`."
+        )
+    if untagged := [label for label in truth["without_negative_clips"] if label not in lacking]:
+        notes.append(
+            f"No whole clip is known to be free of {_some(untagged)}. That gives no tag precision or tag F1."
+        )
+    return notes
+
+
+def stop_notes(entry: Mapping[str, Any]) -> list[str]:
+    """Where the labels stop but the detections go on, the most detections first, and what to do about it."""
+    stops = sorted(entry["truth"].get("labels_stop", ()), key=lambda stop: -stop["detections"])
+    if not stops:
+        return []
+    places = [
+        f"{one['clip']} has no labels{'' if one['label'] == ANY else ' of ' + one['label']} from "
+        f"{one['start']:.1f} to {one['end']:.1f} s, but {one['detections']:,} detections"
+        for one in stops
+    ]
+    return [
+        f"The labels stop where the detections go on: {_some(places, '; ', NAMED_STOPS)}. These count as "
+        "false. If such a stretch was not labelled, mark it `?`, or mark the labelled part `reviewed`."
+    ]
+
+
+def _some(names: Sequence[str], separator: str = ", ", most: int = NAMED_CLIPS) -> str:
+    return separator.join(names[:most]) + f"{separator}and {len(names) - most:,} more" * (len(names) > most)
+
+
+def percent_range(shares: Collection[float]) -> str:
+    ends = ("<0.1" if 0 < share < 0.0005 else f"{100 * share:.1f}" for share in (min(shares), max(shares)))
+    return f"{' to '.join(dict.fromkeys(ends))} %"
 
 
 def resampling_notes(
@@ -23,7 +80,7 @@ def resampling_notes(
     if not (resampling := entry.get("resampling")):
         return []
     notes, lacking = [], defaultdict(list)
-    shown = [name for name in figures if name in entry]
+    shown = [name for name in figures if entry.get(name) is not None]
     if resampling["units"] > entry["clips"] and any(name in entry["intervals"] for name in shown):
         notes.append(
             f"Intervals draw from {resampling['units']} blocks of the recordings. They hold for more audio "
@@ -95,6 +152,8 @@ def _classes(entry: Mapping[str, Any], headline: Sequence[str]) -> str:
         for name in headline
         if not name.startswith("best_") and name.removesuffix("_50") not in {*entry} - {name}
     ]
+    if entry["truth"].get("without_negatives") or entry["truth"].get("without_negative_clips"):
+        names += [f"{name}_recall" for name in F_SCORES if f"{name}_recall" in entry]
     rows = [[label, *(figures[name] for name in names)] for label, figures in entry["per_class"].items()]
     return _table(["", *names], rows)
 

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sedlib.data.presumed import lacking_negatives
 from sedlib.data.records import Clip, Labels
 from sedlib.data.scores import Scores
 from sedlib.metrics.blocks import Blocks
+from sedlib.metrics.unknown import Stretches, unknown_stretches, without_runs_inside
 from sedlib.util.errors import InputError
 
 NO_LABELS = Clip()
+UNMEASURED_SECONDS = 1.0
+NO_HOURS = 1e-9  # what rounding may leave of a difference
 
 
 class Track(NamedTuple):
@@ -57,12 +61,24 @@ class Timeline:
     merged: np.ndarray  # (clips,) how many events were joined to another of their class
     blocks: Blocks
     """The units by which counts are kept. Events are matched in whole clips, whatever their blocks."""
+    unknown: Sequence[Stretches]
+    """By class, where it is not known."""
+    has_negatives: np.ndarray
+    """(classes,) whether enough is known to be without the class to judge its precision."""
 
     @classmethod
     def of(
-        cls, labels: Labels, names: Sequence[str], durations: np.ndarray, classes: Sequence[str]
+        cls,
+        labels: Labels,
+        names: Sequence[str],
+        durations: np.ndarray,
+        classes: Sequence[str],
+        ignored: Sequence[Stretches] = (),
     ) -> "Timeline":
-        """The events of `classes` in the clips of `names`. Events without length count only as tags."""
+        """The events of `classes` in the clips of `names`. Events without length count only as tags.
+
+        Those that lie wholly inside their class's `ignored` stretches are left out.
+        """
         numbers = {label: number for number, label in enumerate(classes)}
         tags = np.zeros((len(classes), len(names)), bool)
         rows: list[float] = []
@@ -75,12 +91,51 @@ class Timeline:
         clips, label_numbers, onsets, offsets = np.array(rows, np.float64).reshape(-1, 4).T
         spans = Spans(clips.astype(np.int64), label_numbers.astype(np.int64), onsets, offsets)
         spans = spans.where(spans.labels >= 0)
+        if ignored:
+            spans = _outside(spans, ignored)
         tags[spans.labels, spans.clips] = True
         spans = spans.where(spans.offsets > spans.onsets)
         merged = _merged(spans)
         given, kept = (np.bincount(one.clips, minlength=len(names)) for one in (spans, merged))
         blocks = Blocks.whole(len(names))
-        return cls(tuple(classes), tuple(names), durations, merged, tags, given - kept, blocks)
+        all_known = [Stretches.none(len(names))] * len(classes), np.ones(len(classes), bool)
+        return cls(tuple(classes), tuple(names), durations, merged, tags, given - kept, blocks, *all_known)
+
+    def detected(self, events: Labels) -> "Timeline":
+        """The detections that count against this truth."""
+        ignored = () if self.is_complete else self.unknown
+        return Timeline.of(events, self.names, self.durations, self.classes, ignored)
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return all(stretches.is_empty for stretches in self.unknown)
+
+    @cached_property
+    def unknown_tags(self) -> np.ndarray:
+        """(classes, clips): whether the class is neither present nor known to be absent throughout."""
+        return np.array([stretches.in_clips for stretches in self.unknown]) & ~self.tags
+
+    @property
+    def has_negative_tags(self) -> np.ndarray:
+        """As `has_negatives`, for whole clips."""
+        negative = ~(self.tags | self.unknown_tags)
+        return negative.any(axis=1) | (self.has_negatives & ~self.unknown_tags.any(axis=1))
+
+    def counted(self, track: Track, label: int) -> Track:
+        """Without the detections, at any threshold, that lie wholly where the class is not known."""
+        if self.unknown[label].is_empty:
+            return track
+        inside = self.unknown[label].hold_all(track.clips(), track.onsets, track.offsets)
+        return track._replace(values=without_runs_inside(track.values, track.starts, inside))
+
+    def stretches(self, label: int) -> tuple[Stretches, Stretches]:
+        """What may excuse a detection: where the class is not known and, if anywhere, where it is present."""
+        unknown = self.unknown[label]
+        if unknown.is_empty:
+            return unknown, unknown
+        spans = self.of_class(label)
+        starts = np.searchsorted(spans.clips, np.arange(len(self.names) + 1))
+        return unknown, Stretches.of(starts, spans.onsets, spans.offsets)
 
     def in_blocks(self) -> "Timeline":
         """With long recordings cut into blocks. One without a duration ends with its last event."""
@@ -105,6 +160,49 @@ class Timeline:
         first = self.blocks.first
         repeats = 1 if weights is None else np.add.reduceat(weights, first[:-1]) / np.diff(first)
         return float((self.durations * repeats).sum()) / 3600
+
+    def known_hours(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """For each class, the time in which it is present or absent."""
+        hours = np.full(len(self.classes), self.hours(weights))
+        if self.is_complete:
+            return hours
+        seconds = self._unknown_by_block
+        return _less(hours, seconds.sum(axis=1) if weights is None else seconds @ weights)
+
+    @property
+    def unknown_shares(self) -> list[float]:
+        """For each class, the share of the time in which it is not known."""
+        return (1 - self.known_hours() / self.hours()).round(9).tolist()
+
+    def known_event_hours(self, event_hours: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """(classes, classes): the part of the columns' `event_hours` in which a row's class is known."""
+        hours = np.tile(event_hours, (len(self.classes), 1))
+        if self.is_complete:
+            return hours
+        cells, blocks, seconds = self._unknown_in_events
+        seconds = seconds if weights is None else seconds * weights[blocks]
+        return _less(hours, np.bincount(cells, seconds, hours.size).reshape(hours.shape))
+
+    @cached_property
+    def _unknown_by_block(self) -> np.ndarray:
+        """(classes, blocks) seconds."""
+        bounds = self.blocks.bounds(self.durations)
+        return np.array([stretches.seconds_of(*bounds) for stretches in self.unknown])
+
+    @cached_property
+    def _unknown_in_events(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Cells of a (classes, classes) matrix, blocks, and the seconds that each such pair adds."""
+        spans, classes = self.spans, len(self.classes)
+        keys, groups = np.unique(self.span_blocks * classes + spans.labels, return_inverse=True)
+        seconds = np.array(
+            [
+                np.bincount(groups, stretches.seconds_of(spans.clips, spans.onsets, spans.offsets), len(keys))
+                for stretches in self.unknown
+            ]
+        )
+        rows, columns = np.nonzero(seconds)
+        blocks, labels = np.divmod(keys[columns], classes)
+        return rows * classes + labels, blocks, seconds[rows, columns]
 
     def class_totals(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each class's number of events, and their hours."""
@@ -142,6 +240,19 @@ class Timeline:
         return active
 
 
+def _less(hours: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    rest = hours - seconds / 3600
+    return np.where(rest > NO_HOURS, rest, 0)
+
+
+def _outside(spans: Spans, ignored: Sequence[Stretches]) -> Spans:
+    inside = np.zeros(len(spans.clips), bool)
+    for label, stretches in enumerate(ignored):
+        own = np.flatnonzero(spans.labels == label)
+        inside[own] = stretches.hold_all(spans.clips[own], spans.onsets[own], spans.offsets[own])
+    return spans.where(~inside)
+
+
 def _merged(spans: Spans) -> Spans:
     """Sorted, with events of one clip and class that overlap or touch joined."""
     steps = np.repeat([1, -1], len(spans.clips))
@@ -174,7 +285,21 @@ def true_timeline(truth: Labels, durations: Mapping[str, float] | None, classes:
         raise InputError(f"no duration for {len(missing)} of the truth's clips, such as {missing[0]!r}")
     if not classes:
         raise InputError("neither the truth nor the detections name a class")
-    return Timeline.of(truth, list(truth), np.array([durations[name] for name in truth], np.float64), classes)
+    seconds = np.array([durations[name] for name in truth], np.float64)
+    timeline = Timeline.of(truth, list(truth), seconds, classes)
+    if all(clip.is_complete for clip in truth.values()):
+        return timeline
+    unknown = unknown_stretches(list(truth.values()), seconds, classes)
+    lacking = lacking_negatives(truth, {name: _end(clip, durations[name]) for name, clip in truth.items()})
+    lacking |= {label for label, one in zip(classes, unknown, strict=True) if one.are_all_time}
+    return replace(timeline, unknown=unknown, has_negatives=np.array([one not in lacking for one in classes]))
+
+
+def _end(clip: Clip, duration: float) -> float:
+    """Without a duration, a clip is taken to last a little longer than its labels."""
+    if duration < np.inf:
+        return duration
+    return max((one.offset for one in clip.marks if one.offset < np.inf), default=0) + UNMEASURED_SECONDS
 
 
 def class_names(labels: Labels, *others: Sequence[str]) -> list[str]:

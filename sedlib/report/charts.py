@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from sedlib.data.records import Event
+from sedlib.data.stretches import Stretch
 from sedlib.metrics.psds import PsdRoc
 from sedlib.report.spectrogram import draw_spectrogram
 from sedlib.report.training import History
@@ -87,8 +88,9 @@ def excerpt_chart(
     mistake: Event,
     true: Iterable[Event],
     detected: Iterable[Event],
+    unknown: Iterable[Stretch] = (),
 ) -> bytes:
-    """A spectrogram under two lanes of events. Dashed lines mark the mistake."""
+    """A spectrogram under two lanes of events. Dashed lines mark the mistake, hatching the `unknown`."""
     figure, end = Figure(figsize=(5.2, 2.7)), start + len(samples) / rate
     axes, lanes = figure.add_axes((0.13, 0.17, 0.83, 0.66)), figure.add_axes((0.13, 0.86, 0.83, 0.13))
     draw_spectrogram(axes, samples, rate, start, band)
@@ -97,6 +99,8 @@ def excerpt_chart(
     axes.set_xlim(start, end)
     axes.locator_params(nbins=5)
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    hatched = [(first, min(last, end) - first) for first, last in unknown if first < end and last > start]
+    lanes.broken_barh(hatched, (0.65, 0.7), facecolor="#e9ecf1", edgecolor=MUTED, hatch="/////", linewidth=0)
     for lane, (events, colour) in enumerate([(detected, DETECTED), (true, TRUE)]):
         shown = (event for event in events if event.onset < end and event.offset > start)
         spans = [(event.onset, event.offset - event.onset) for event in shown]

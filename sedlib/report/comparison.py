@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sedlib.data.labels.cells import escape
-from sedlib.metrics.headlines import HEADLINES
+from sedlib.metrics.headlines import RECALLS, TITLES, headlines
 from sedlib.metrics.seeds import FEWEST_SEEDS, OverSeeds
 from sedlib.recipes.comparison import Row
 from sedlib.report.tables import plain_markdown
@@ -26,8 +26,8 @@ class ScoredComparison:
     def scores(self) -> dict[str, dict[str, OverSeeds]]:
         """By metric and experiment. The first experiment is the others' reference."""
         scores = {}
-        for metric in HEADLINES:
-            if all(entry.get(metric) is not None for entry in self.entries.values()):
+        for metric in TITLES:
+            if all(metric in headlines(entry) for entry in self.entries.values()):
                 first, *others = ([self.entries[one][metric] for one in row.systems] for row in self.rows)
                 results = [OverSeeds(first), *(OverSeeds(values, first) for values in others)]
                 scores[metric] = {row.name: one for row, one in zip(self.rows, results, strict=True)}
@@ -47,6 +47,8 @@ class ScoredComparison:
             yield f"Differences are from the first experiment, {self.rows[0].name}."
             yield from self.explanations_of_p()
         yield f"Decoding was tuned on {self.scored_on} too, so expect lower scores on new recordings."
+        if self.scores.keys() & RECALLS:
+            yield "Recall stands in for F1, which needs known negatives. It ignores false detections."
         yield from self.notes
 
     def explanations_of_p(self) -> Iterator[str]:
@@ -67,7 +69,7 @@ class ScoredComparison:
                     number(one.deviation, ".3f"),
                     number(one.difference, "+z.3f"),
                 )
-                grid.append([HEADLINES[metric], name, *figures, p_value(one.p_value)])
+                grid.append([TITLES[metric], name, *figures, p_value(one.p_value)])
         notes = (f"- {plain_markdown(note)}" for note in self.explanations())
         return "\n".join(
             [f"## {plain_markdown(self.title)}", "", *aligned(grid, text_columns=2), "", *notes, ""]

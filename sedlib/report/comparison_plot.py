@@ -9,7 +9,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sedlib.metrics.headlines import HEADLINES
+from sedlib.metrics.headlines import TITLES
 from sedlib.metrics.seeds import OverSeeds
 from sedlib.report.charts import INK, MUTED, PALETTE, STYLE
 from sedlib.report.comparison import ScoredComparison, p_value
@@ -28,7 +28,7 @@ def comparison_plot(comparison: ScoredComparison) -> str:
     panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.12})[0]
     for axes, (metric, results) in zip(panels, metrics.items(), strict=True):
         draw_panel(axes, list(results.values()))
-        axes.set_title(HEADLINES[metric], color=INK)
+        axes.set_title(TITLES[metric], color=INK)
     panels[0].set_yticks(range(len(names)), names, color=INK)
     panels[0].set_ylim(len(names) - 0.5, -0.5)
     figure.suptitle(comparison.title, color=INK)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.metrics.mistakes import list_mistakes
+from sedlib.metrics.timeline import true_timeline
 
 SHOWN = 6  # of each kind
 
@@ -20,23 +21,30 @@ class Mistake:
 
 
 def event_mistakes(
-    truth: Labels, detected: Labels, classes: Sequence[str]
+    truth: Labels, detected: Labels, classes: Sequence[str], durations: Mapping[str, float] | None = None
 ) -> tuple[list[Mistake], list[Mistake]]:
     """Misses and false alarms by the collar rule, the longest and the surest first."""
-    missed, false = list_mistakes(truth, detected, classes=classes)
+    missed, false = list_mistakes(truth, detected, classes=classes, durations=durations)
     return _set_against(missed, detected), _set_against(false, truth)
 
 
 def tag_mistakes(
     truth: Labels, detected: Labels, classes: Collection[str], durations: Mapping[str, float]
 ) -> tuple[list[Mistake], list[Mistake]]:
-    """Tags without a detection, in the shortest clips first; detections without a tag, the surest first."""
+    """Tags without a detection, in the shortest clips first; detections without a tag, the surest first.
+
+    A class that is not known in some of a clip is not false there.
+    """
+    timeline = true_timeline(truth, durations, list(classes))
+    pairs = zip(*timeline.unknown_tags.nonzero(), strict=True)
+    unknown = {(timeline.names[clip], timeline.classes[label]) for label, clip in pairs}
     missed, false = [], []
     for name in sorted(truth, key=durations.__getitem__):
         tags, found = truth[name].tags, detected.get(name, Clip())
         unfound = tags.intersection(classes) - found.tags
         missed += [Mistake(name, Event(0, durations[name], label)) for label in sorted(unfound)]
-        false += [Mistake(name, event) for event in found.events if event.label not in tags]
+        untagged = (event for event in found.events if event.label not in tags)
+        false += [Mistake(name, event) for event in untagged if (name, event.label) not in unknown]
     return missed, sorted(false, key=lambda mistake: -(mistake.event.score or 0))
 
 

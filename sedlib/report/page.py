@@ -11,7 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
 from sedlib.decoding.choices import Tuning
-from sedlib.metrics.text import resampling_notes
+from sedlib.metrics.headlines import headlines
+from sedlib.metrics.text import percent_range, resampling_notes, stop_notes, unknown_notes
 from sedlib.report import charts
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, Stage, validation_means
@@ -56,6 +57,10 @@ class Report:
         return environment.get_template("page.html").render(
             report=self,
             resampling_notes=resampling_notes,
+            unknown_notes=unknown_notes,
+            stop_notes=stop_notes,
+            percent_range=percent_range,
+            headlines=headlines(self.featured.metrics),
             featured=self.featured,
             rocs={one.name: one.roc_charts() for one in self.scored},
             class_colours=charts.colours(self.featured.classes),
@@ -70,10 +75,9 @@ class Report:
 
 def as_published(entries: dict[str, dict]) -> str:
     """A note on what the same networks score with their paper's decoding."""
-    titles = {"psds1": "PSDS1", "psds2": "PSDS2", "collar_f1": "collar F1", "tag_f1": "tag F1"}
     sets = (
         f"on {name}, "
-        + ", ".join(f"{title} {_figure(entry[key])}" for key, title in titles.items() if key in entry)
+        + ", ".join(f"{title} {_figure(entry[key])}" for key, title in headlines(entry).items())
         for name, entry in entries.items()
     )
     return f"Decoded as published, without tuning: {'; '.join(sets)}."

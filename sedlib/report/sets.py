@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,9 @@ from sedlib.data.labels import read_durations, read_labels
 from sedlib.data.records import Clip, Event, Labels
 from sedlib.data.scores import load_scores
 from sedlib.data.stores import Store
+from sedlib.data.stretches import not_known
 from sedlib.metrics.psds import SCENARIOS, psd_roc
+from sedlib.metrics.timeline import true_timeline
 from sedlib.report import charts
 from sedlib.report.examples import Mistake, event_mistakes, tag_mistakes, varied
 from sedlib.report.excerpts import as_mp3, playback_speed, read_span, span_around
@@ -26,11 +29,25 @@ class UsedSet:
     kind: str
     seconds: float
     findings: Findings
+    not_known: Sequence[float] = ()
+    """Each class's share of the time, if the labels leave any open."""
 
     @classmethod
-    def read(cls, name: str, role: str, kind: str, clips: Path, findings: Path) -> "UsedSet":
-        seconds = sum(read_durations(clips).values())
-        return cls(name, role, kind, seconds, Findings(**json.loads(findings.read_bytes())))
+    def read(
+        cls,
+        name: str,
+        role: str,
+        kind: str,
+        classes: Sequence[str],
+        clips: Path,
+        findings: Path,
+        labels: Path,
+    ) -> "UsedSet":
+        durations, truth = read_durations(clips), {} if kind == "unlabelled" else read_labels(labels)
+        is_complete = all(clip.is_complete for clip in truth.values())
+        shares = [] if is_complete else true_timeline(truth, durations, classes).unknown_shares
+        found = Findings(**json.loads(findings.read_bytes()))
+        return cls(name, role, kind, sum(durations.values()), found, shares)
 
 
 @dataclass(frozen=True)
@@ -92,7 +109,9 @@ class ScoredSet:
 
     def roc_charts(self) -> dict[str, bytes]:
         """By scenario."""
-        scenarios = {name: scenario for name, scenario in SCENARIOS.items() if name in self.metrics}
+        scenarios = {
+            name: scenario for name, scenario in SCENARIOS.items() if self.metrics.get(name) is not None
+        }
         stored = load_scores(self.scores) if scenarios else {}
         return {
             name: charts.roc_chart(
@@ -114,12 +133,13 @@ class ScoredSet:
             samples, true = read_span(audio, name, start, end), self.truth[name]
             sounding = {one.label for one in true.events if one.onset < end and one.offset > start}
             lanes = (_bars(clip, event.label, end) for clip in (true, detected.get(name, Clip())))
+            unknown = [] if event.label in true.untimed else not_known(true, event.label, end)
             return Example(
                 mistake,
                 start,
                 end,
                 other_classes=sorted((sounding | true.untimed) - {event.label}),
-                picture=charts.excerpt_chart(samples, rate, start, band, event, *lanes),
+                picture=charts.excerpt_chart(samples, rate, start, band, event, *lanes, unknown),
                 sound=as_mp3(samples, rate * speed),
             )
 
@@ -128,7 +148,7 @@ class ScoredSet:
             return Gallery(len(mistakes), mistimed, [example(mistake) for mistake in varied(mistakes)])
 
         missed, false = (
-            event_mistakes(self.truth, detected, self.classes)
+            event_mistakes(self.truth, detected, self.classes, durations)
             if self.timed
             else tag_mistakes(self.truth, detected, self.classes, durations)
         )
