@@ -32,6 +32,9 @@ rule tune:
         ),
         raw=lambda w: system_of(w).raw_scores(system_of(w).tunes_on),
         labels=lambda w: layout.true_labels(system_of(w).tunes_on),
+        training_labels=[
+            layout.true_labels(one.name) for one in PLAN.sets.with_role("train") if one.kind == "strong"
+        ],
     output:
         tuning=layout.of_system("{system}", "tuning.json"),
     log:

@@ -14,6 +14,7 @@ from sedlib.jobs.job import run
 def main(
     raw: Path,
     labels: Path,
+    training_labels: list[Path],
     grid: PseudoLabelGrid,
     criteria: list[str],
     kind: Kind,
@@ -21,11 +22,13 @@ def main(
     tuning: Path,
     tagger_tuning: Path | None = None,
 ) -> None:
+    truth = read_labels(labels)
     if fixed_median is not None:
-        fixed_tuning(load_scores(raw), criteria, fixed_median).save(tuning)
-        return
-    inherited = Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else None
-    tune(load_scores(raw), read_labels(labels), grid, criteria, inherited, weak=kind == "weak").save(tuning)
+        tuned = fixed_tuning(load_scores(raw), criteria, fixed_median)
+    else:
+        inherited = Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else None
+        tuned = tune(load_scores(raw), truth, grid, criteria, inherited, weak=kind == "weak")
+    tuned.with_bands([truth, *map(read_labels, training_labels)]).save(tuning)
 
 
 run(main)

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -107,9 +108,8 @@ def detect(
     if folder:
         folder.require_free(recordings)
     journal = Journal.beside(scores) if scores and output is None else destination.journal
-    _finish(
-        detect_all(detector, recordings, thresholds, parse_channel(channel), journal, folder), destination
-    )
+    batch = detect_all(detector, recordings, thresholds, parse_channel(channel), journal, folder)
+    _finish(batch, detector, destination)
 
 
 def _require_live_usage(
@@ -182,16 +182,21 @@ def rethreshold(
         )
     for name in track(list(tables), "score tables"):
         batch.add(name, folder.read(tables[name]))
-    _finish(batch, destination)
+    _finish(batch, detector, destination)
 
 
-def _finish(batch: "Batch", output: "Destination") -> None:
+def _finish(batch: "Batch", detector: "Detector", output: "Destination") -> None:
     from sedlib.data.corpus.summary import printable
+    from sedlib.decoding.bands import with_bands
     from sedlib.util.folders import grouped
 
     if not batch.results:
         raise InputError("no file could be read, so nothing was written")
-    output.write(batch.results, batch.failed, batch.sources)
+    results = {  # the output limits each band to what its recording holds
+        name: replace(result, events=tuple(with_bands(result.events, detector.tuning.bands, None)))
+        for name, result in batch.results.items()
+    }
+    output.write(results, batch.failed, batch.sources)
     sources = {name: batch.sources[name] for name in batch.results if name in batch.sources}
     remarks = [(name, remark) for name, source in sources.items() for remark in source.remarks]
     if output.format != "dcase":

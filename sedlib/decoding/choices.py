@@ -2,13 +2,16 @@
 
 import math
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
 
 from sedlib.config.section import Section
+from sedlib.data.records import Labels
+from sedlib.decoding.bands import class_bands
 from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
 from sedlib.decoding.sebb import sebb_filter, sebb_margin
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
@@ -20,6 +23,7 @@ DETECTION = "collar_f1"
 
 Mask = Literal["none", "hard", "soft"]
 """Scores are multiplied by nothing, by whether the class is tagged, or by its tag score."""
+Hertz = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Median(Section):
@@ -92,8 +96,8 @@ class Choice(Section):
 
 
 class Tuning(Section):
-    version: Literal[1, 2] = 2
-    """Version 1 lacks `median_choices`."""
+    version: Literal[1, 2, 3] = 3
+    """Version 1 lacks `median_choices`, and version 2 `bands`."""
     hop_seconds: PositiveFloat
     tag_thresholds: dict[str, float]
     tag_f1: dict[str, float | None]
@@ -101,6 +105,8 @@ class Tuning(Section):
     """By criterion, then class."""
     median_choices: dict[str, Choice] = {}
     """For each class that detection decodes by cSEBB, the best choice with a median filter."""
+    bands: dict[str, tuple[Hertz, Hertz]] = {}
+    """For each class whose labels have boxes, the lowest and highest frequency of its detections."""
 
     def of(self, criterion: str) -> dict[str, Choice]:
         if criterion not in self.choices:
@@ -134,6 +140,10 @@ class Tuning(Section):
             untuned = Choice(score_type=boxes.score_type, filter=median, mask=boxes.mask)
             choices[label] = self.median_choices.get(label, untuned)
         return self.model_copy(update={"choices": self.choices | {DETECTION: choices}, "median_choices": {}})
+
+    def with_bands(self, sets: Iterable[Labels]) -> "Tuning":
+        """With the bands of the boxes in these labels."""
+        return self.model_copy(update={"bands": class_bands(sets, self.tag_thresholds)})
 
     def save(self, path: str | os.PathLike) -> None:
         write_json(Path(path), self.model_dump())

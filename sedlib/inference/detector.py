@@ -20,6 +20,7 @@ from sedlib.data.audio.reading import missing_band
 from sedlib.data.records import Event
 from sedlib.data.scores import Scores
 from sedlib.data.windows import ScoredWindow, Window, cut, window_length, window_step
+from sedlib.decoding.bands import with_bands
 from sedlib.decoding.choices import DETECTION, Tuning
 from sedlib.decoding.chunks import CHUNK_FRAMES, filter_margin, needed_score_types, process_chunks
 from sedlib.decoding.events import find_events, stream_events
@@ -28,6 +29,7 @@ from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
 from sedlib.inference.recordings import (
     Channel,
     Recording,
+    Samples,
     name_recordings,
     read_blocks,
     read_live,
@@ -36,7 +38,7 @@ from sedlib.inference.recordings import (
 )
 from sedlib.inference.scoring import Scorer, score_recordings
 from sedlib.inference.soundness import check_description, check_networks, checksum, reported_as
-from sedlib.inference.sources import warn_about
+from sedlib.inference.sources import Source, warn_about
 from sedlib.models.own import Code, OwnSizes, find_class, has_changed, own_sizes
 from sedlib.models.weights import load_weights, save_weights
 from sedlib.util.errors import InputError
@@ -167,13 +169,20 @@ class Detector:
         `channel` is counted from 1, or "mean"; by default it is the one trained on. `threshold` replaces the
         tuned thresholds: one number, or a dict for some classes. Or `false_alarms_per_hour` picks those that
         gave at most so many on validation.
+
+        An event's `band` is its class's, if the labels had boxes, as far as the recording holds it.
         """
         thresholds = choose_thresholds(self.tuning, threshold, false_alarms_per_hour)
+
+        def events(chunks: Iterator[Scores], recording: Recording) -> list[Event]:
+            found, bands = find_events(chunks, thresholds).events, self.tuning.bands
+            return list(with_bands(found, bands, self._rate_of(recording)) if bands else found)
+
         return self._answer(
             source,
             rate,
             lambda recordings: self.processed_scores(self.windows(recordings, channel)),
-            lambda chunks: list(find_events(chunks, thresholds).events),
+            events,
         )
 
     def scores(
@@ -186,7 +195,7 @@ class Detector:
         score_types, choices = needed_score_types(self.tuning), self.tuning.of(DETECTION)
         rows = [score_types.index(choices[name].score_type) for name in self.classes]
 
-        def frame_scores(windows: Iterator[ScoredWindow]) -> FrameScores:
+        def frame_scores(windows: Iterator[ScoredWindow], _: Recording) -> FrameScores:
             pieces = (frames.values[rows, range(len(rows))].T for frames in self.ensemble.stitch(windows))
             values = np.concatenate(list(pieces))
             return FrameScores(values, np.round(np.arange(len(values)) * self.frame_seconds, 9), self.classes)
@@ -206,7 +215,7 @@ class Detector:
         used = Counter(choice.score_type for choice in self.tuning.of(DETECTION).values())
         score_type = "frames" if self.ensemble.taggers else used.most_common(1)[0][0]
 
-        def vectors(windows: Iterator[ScoredWindow]) -> np.ndarray:
+        def vectors(windows: Iterator[ScoredWindow], _: Recording) -> np.ndarray:
             return np.concatenate([frames.values.T for frames in self.ensemble.stitch(windows)])
 
         scorer = partial(self.ensemble.embed_audio, score_type=score_type)
@@ -239,7 +248,7 @@ class Detector:
             windows = cut(read_live(blocks, rate, self.audio, channel), self.audio)
             yield from stream_events(next(self.processed_scores([windows], live=True)), thresholds)
 
-        return events()
+        return with_bands(events(), self.tuning.bands, rate)
 
     def windows(self, recordings: Iterable[Recording], channel: Channel = None) -> Iterator[Iterator[Window]]:
         """Each recording, read as mono audio at the detector's rate and cut into overlapping windows."""
@@ -260,6 +269,11 @@ class Detector:
             raw = self.ensemble.stitch(scored_windows)
             yield process_chunks(raw, self.classes, self.tuning, self.frame_seconds, chunk_size)
 
+    def _rate_of(self, recording: Recording) -> int | None:
+        if isinstance(recording, Samples):
+            return recording.rate
+        return Source.of(recording, self.audio, "mean", self.band).rate
+
     def _scored(
         self, scorer: Scorer, channel: Channel, recordings: Iterable[Recording]
     ) -> Iterator[Iterator[ScoredWindow]]:
@@ -270,7 +284,7 @@ class Detector:
         source: Any,
         rate: int | None,
         analyse: Callable[[Iterable[Recording]], Iterator[Iterator]],
-        collect: Callable[[Iterator], Answer],
+        collect: Callable[[Iterator, Recording], Answer],
     ) -> Answer | ByRecording[Answer]:
         """`analyse` gives a stream for each recording of `source`, and `collect` makes an answer of one."""
         is_path = isinstance(source, str | os.PathLike)
@@ -279,11 +293,11 @@ class Detector:
         streams = analyse(recordings.values())
         warn_about(recordings.values(), self.audio, self.band)
         if not (is_list or (is_path and Path(source).is_dir())):
-            return collect(next(streams))
+            return collect(next(streams), *recordings.values())
         answers = ByRecording[Answer]()
-        for name, stream in zip(recordings, streams, strict=True):
+        for (name, recording), stream in zip(recordings.items(), streams, strict=True):
             try:
-                answers[name] = collect(stream)
+                answers[name] = collect(stream, recording)
             except InputError as error:
                 answers.failed[name] = str(error)
                 warnings.warn(f"skipped {name}: {error}", stacklevel=3)

@@ -198,7 +198,7 @@ def test_tuning_file_round_trips_and_refuses_other_versions(tmp_path):
     tuning, path = tune(with_tags(scores, "frames"), truth, Grid(), METRICS), tmp_path / "tuning.json"
     tuning.save(path)
     assert Tuning.load(path) == tuning
-    path.write_text(json.dumps(tuning.model_dump() | {"version": 3}))
+    path.write_text(json.dumps(tuning.model_dump() | {"version": 4}))
     with pytest.raises(InputError, match="another version"):
         Tuning.load(path)
     path.write_text("{")

@@ -53,3 +53,10 @@ def test_a_missing_p_value_is_explained(base, other, why):
     comparison = scored(base=base, other=other)
     assert comparison.scores["tag_f1"]["other"].p_value is None
     assert why in comparison.markdown()
+
+
+def test_recall_is_compared_where_the_labels_allow_no_f1():
+    entry = {"psds1": None, "collar_f1": None, "collar_recall": 0.75, "tag_f1": 0.5, "tag_recall": 0.25}
+    comparison = ScoredComparison([Row("base", ("base0",))], [0], "validation", {"base0": entry})
+    assert comparison.csv().splitlines()[1:] == ["tag_f1,base,1,0.5,,,", "collar_recall,base,1,0.75,,,"]
+    assert "Recall stands in for F1" in comparison.markdown()

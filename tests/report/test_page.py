@@ -20,6 +20,7 @@ from sedlib.data.stores import write_audio
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.decoding.decode import threshold
 from sedlib.metrics.evaluation import Evaluation, SystemOutput
+from sedlib.report import charts
 from sedlib.report.page import Report
 from sedlib.report.sets import ScoredSet, UsedSet
 from sedlib.report.training import Round, read_stages
@@ -200,3 +201,29 @@ def test_one_ultrasonic_class_with_weak_labels(tmp_path):
 def test_the_report_needs_no_torch():
     check = "import sys, sedlib.report.page; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_detection_in_a_not_known_stretch_is_no_mistake(tmp_path, monkeypatch):
+    drawn, draw = [], charts.excerpt_chart
+    monkeypatch.setattr(charts, "excerpt_chart", lambda *given: drawn.append(given[-1]) or draw(*given))
+    report = report_of(tmp_path, ["owl"], Clip((Event(4, 5, "owl"),), unknown=(Event(0, 3.75, "owl"),)))
+    (tmp_path / "clips.tsv").write_text(f"filename\tduration\n{RECORDING}\t6\n")
+    (tmp_path / "findings.json").write_text('{"counts": {"recordings": 1}}')
+    files = (tmp_path / name for name in ("clips.tsv", "findings.json", "labels.tsv"))
+    page = Page(replace(report, used=[UsedSet.read("held", "validation", "strong", ["owl"], *files)]).html())
+    assert "Misses 1 in all" in page.text
+    assert "False alarms none" in page.text
+    assert drawn == [[(0, 3.75)]]
+    assert "On held: 62.5 % of the time is not known" in page.text
+    assert "held validation strong 1 6 s 62.5 % 0 0 0 0" in page.rows
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_without_negatives_the_page_leads_with_recall(tmp_path, timed):
+    truth = Clip((Event(4, 5, "wren"),), unknown=(Event.throughout(),))
+    page = Page(report_of(tmp_path, ["owl", "wren"], truth, timed=timed).html())
+    assert "Tag recall 0.000 marked classes found" in page.text
+    assert "Tag F1 \N{EN DASH}" in page.rows
+    assert "Such a class has a recall, but no precision" in page.text
+    assert "False alarms none" in page.text
+    assert "PSD-ROC" not in page.text
