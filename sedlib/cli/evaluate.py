@@ -5,7 +5,7 @@ import math
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -32,6 +32,13 @@ def evaluate(
     truth: Annotated[Path, Option(help="The true labels, in any format: a file or a folder.")],
     durations: Annotated[
         Path | None, Option(help="A table of filename and duration, or the audio. Default: the scores'.")
+    ] = None,
+    labelled: Annotated[
+        Literal["all", "some"],
+        Option(help="Whether the truth marks every call. With some, the rest is not known."),
+    ] = "all",
+    covers: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="The truth speaks only of this class. Repeatable.")
     ] = None,
     scores: Annotated[Path | None, _option(SYSTEM, "A folder of score tables, or a scores.h5.")] = None,
     events: Annotated[Path | None, _option(SYSTEM, "Detections in any label format.")] = None,
@@ -68,9 +75,7 @@ def evaluate(
     max_efpr: Annotated[float | None, _option(PSDS, "Highest rate of false positives per hour.")] = None,
 ) -> None:
     """Score a system's output against the truth."""
-    from sedlib.data.labels import read_labels
     from sedlib.data.labels.durations import durations_of
-    from sedlib.data.labels.retiming import retimed
     from sedlib.metrics import inputs
     from sedlib.metrics.collar import Collar
     from sedlib.metrics.evaluation import RULES, Evaluation
@@ -97,9 +102,7 @@ def evaluate(
     }
 
     places = durations, truth, events, against  # where recordings may lie
-    labels = retimed(read_labels(truth), *places)
-    if not labels:
-        raise InputError(f"{truth}: lists no clips")
+    labels = _read_truth(truth, places, covers, marks_all=labelled == "all")
     if inputs.is_weak(labels):
         if operating_points:
             raise InputError(f"{truth}: has labels without times, which PSDS cannot use")
@@ -120,8 +123,9 @@ def evaluate(
             print(f"warning: {path}: {name!a} is not scored as the truth's {true_name!a}", file=sys.stderr)
     scored = _scored_clips(labels, outputs, only_scored)
     known = class_names(scored, *(one.classes for one in outputs.values()))
-    if odd := [name for name in classes or () if name not in known]:
-        raise InputError(f"--class {odd[0]}: not among {', '.join(known)}")
+    for option, names in ("--class", classes), ("--covers", covers):
+        if odd := [name for name in names or () if name not in known]:
+            raise InputError(f"{option} {odd[0]}: not among {', '.join(known)}")
     chosen = list(dict.fromkeys(classes or known))
 
     seconds = durations_of(scored, durations) if durations else output.durations
@@ -141,6 +145,23 @@ def evaluate(
     }
     text = json.dumps(entry, indent=2) if as_json else format_entry(entry)
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _read_truth(
+    path: Path, places: tuple[Path | None, ...], covers: list[str] | None, marks_all: bool
+) -> "Labels":
+    from sedlib.data.corpus.coverage import Statement, combined
+    from sedlib.data.corpus.summary import printable
+    from sedlib.data.labels import read_labels
+    from sedlib.data.labels.retiming import retimed
+
+    warnings: list[str] = []
+    labels = retimed(read_labels(path, as_truth=True, warnings=warnings), *places)
+    for warning in warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    if not labels:
+        raise InputError(f"{path}: lists no clips")
+    return {name: combined([Statement(clip, covers or None, marks_all)]) for name, clip in labels.items()}
 
 
 def _scenarios(shares: dict[str, Any], **weights: Any) -> "dict[str, Scenario]":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sedlib.data.records import ANY, Event, Labels
 from sedlib.data.stops import USUAL_EVENTS, Pause, long_pauses
-from sedlib.data.stretches import not_known, times, total, without
+from sedlib.data.stretches import Stretch, not_known, times, total, without
 
 FEWEST_DETECTIONS = USUAL_EVENTS // 2
 LIKE_PACE = 1 / 3
@@ -50,7 +50,7 @@ def _stops(pauses: Iterable[Pause], detections: Iterable[Event], paces: Mapping[
         onsets[ANY].append(event.onset)
         onsets[event.label].append(event.onset)
     stops: list[Stop] = []
-    of_all = []
+    of_all: list[Stretch] = []
     for clip, label, start, end, _ in pauses:
         parts = without([(start, end)], [] if label == ANY else of_all)
         count = sum(

@@ -6,7 +6,7 @@ cutting it to the known time would mend its boundaries. If it matches nothing, i
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -128,7 +128,7 @@ def _seconds_of(
 
 
 @njit(cache=True)
-def is_most(unknown: np.ndarray, length: np.ndarray) -> np.ndarray:
+def is_most(unknown: np.ndarray | float, length: np.ndarray | float) -> Any:
     """Whether the `unknown` seconds are half of a span's length, or more."""
     return (unknown > 0) & (unknown > length / 2 - TIE)
 
@@ -142,7 +142,7 @@ def is_excused(
     if seconds < TIE:
         return False
     overlap = seconds_in(true, clip, onset, offset)
-    return bool(is_most(seconds, length)) or overlap > max(dtc * (length - seconds) - TIE, TIE)
+    return is_most(seconds, length) or overlap > max(dtc * (length - seconds) - TIE, TIE)
 
 
 @njit(cache=True)

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 
 from sedlib.data.audio.timing import Timing
@@ -15,6 +14,7 @@ from sedlib.data.labels.own_output import FOLDER_JOURNAL
 from sedlib.data.labels.raven import Sound
 from sedlib.data.labels.write import needs_track_folder, track_names
 from sedlib.data.records import Clip, Event
+from sedlib.decoding.bands import held
 from sedlib.decoding.events import Result
 from sedlib.inference.sources import Source
 from sedlib.util.files import encoded, format_rows, write_bytes
@@ -24,12 +24,6 @@ from sedlib.util.stamps import file_hash
 
 SUFFIXES = {"dcase": ".tsv", "raven": ".selections.txt", "audacity": ".txt"}
 FAILED = Clip((Event(0, 0, "FAILED: not analysed"),))
-
-
-def _held(band: tuple[float, float], rate: float | None) -> tuple[float, float]:
-    """The part of a band that a recording holds. If that is none, all that it holds."""
-    low, high = (min(hertz, (rate or inf) / 2) for hertz in band)
-    return low if low < high else 0, high
 
 
 class Destination:
@@ -82,7 +76,7 @@ class Destination:
         for name, result in results.items():
             timing = sources[name].timing if name in sources and self.format != "dcase" else Timing()
             rate = sources[name].rate if name in sources else None
-            events = (replace(one, band=_held(one.band, rate)) if one.band else one for one in result.events)
+            events = (replace(one, band=held(one.band, rate)) if one.band else one for one in result.events)
             labels[name] = timing.played(Clip(tuple(events)))
             durations[name] = timing.seconds(result.duration, as_played=True)
         if self.format == "raven":  # where a recording without events has no row either
@@ -94,7 +88,7 @@ class Destination:
         return encoded(text)
 
     def _sound(self, source: Source) -> Sound:
-        band = source.timing.band(_held(self.band, source.rate), as_played=True)
+        band = source.timing.band(held(self.band, source.rate), as_played=True)
         return Sound(source.path, source.channel, band)
 
     def _replace(self, path: Path, content: bytes | None) -> None:

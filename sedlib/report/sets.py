@@ -132,14 +132,14 @@ class ScoredSet:
             start, end = span_around(event, durations[name], settings.clip_seconds, speed)
             samples, true = read_span(audio, name, start, end), self.truth[name]
             sounding = {one.label for one in true.events if one.onset < end and one.offset > start}
-            lanes = (_bars(clip, event.label, end) for clip in (true, detected.get(name, Clip())))
+            marked, found = (_bars(clip, event.label, end) for clip in (true, detected.get(name, Clip())))
             unknown = [] if event.label in true.untimed else not_known(true, event.label, end)
             return Example(
                 mistake,
                 start,
                 end,
                 other_classes=sorted((sounding | true.untimed) - {event.label}),
-                picture=charts.excerpt_chart(samples, rate, start, band, event, *lanes, unknown),
+                picture=charts.excerpt_chart(samples, rate, start, band, event, marked, found, unknown),
                 sound=as_mp3(samples, rate * speed),
             )
 

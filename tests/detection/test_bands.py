@@ -1,10 +1,11 @@
 """Detections get the band of their class's boxes."""
 
+import re
+
 import pytest
 import soundfile
 from stand_ins import RATE
 
-from sedlib.data.labels import read_labels
 from sedlib.data.records import Clip, Event
 from sedlib.inference.detector import Detector
 
@@ -40,5 +41,4 @@ def test_the_commands_write_the_band(boxed, record, sedlib, tmp_path, format):
     assert sedlib(f"detect model a.wav --scores kept -o first.txt --format {format}")[0] == 0
     assert sedlib(f"rethreshold model kept -o again.txt --format {format}")[0] == 0
     for name in "first.txt", "again.txt":
-        (clip,) = read_labels(tmp_path / name).values()
-        assert [event.band for event in clip.events] == [(100, RATE / 2)]
+        assert re.search(r"\t100(\.0*)?\t500(\.0*)?\s", (tmp_path / name).read_text())

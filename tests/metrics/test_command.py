@@ -278,3 +278,31 @@ def test_export_refuses_names_that_would_overwrite(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         write_score_tables(tmp_path / "out", {"": scores_of(["dog"], **{name: [0] for name in names})})
     assert not list(tmp_path.iterdir())
+
+
+def test_the_truth_may_leave_stretches_and_classes_open(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth = [(1, 2, "owl"), (3, 4, "wren"), (5, 7, "?"), (8, 9, "owl?"), (0, 12, "reviewed")]
+    found = [(1, 2), (5.5, 6), (8, 9), (10, 11), (15, 16)]
+    header = "filename\tonset\toffset\tevent_label\n"
+    for name, rows in (
+        ("truth", truth),
+        ("found", [(*one, label) for one in found for label in ("owl", "wren")]),
+    ):
+        (tmp_path / f"{name}.tsv").write_text(
+            header + "".join("a.wav\t{}\t{}\t{}\n".format(*one) for one in rows)
+        )
+
+    def precisions(*options):
+        per_class = evaluate("--events", "found.tsv", *options)["per_class"]
+        return {label: one["collar_precision"] for label, one in per_class.items()}
+
+    assert precisions() == precisions("--labelled", "some") == {"owl": 0.5, "wren": 0}
+    assert precisions("--covers", "owl") == {"owl": 0.5, "wren": None}
+    with pytest.raises(InputError, match="--covers own: not among owl, wren"):
+        precisions("--covers", "own")
+    (tmp_path / "truth.tsv").write_text(header + "a.wav\t1\t2\towl\n")
+    assert precisions("--labelled", "some") == {"owl": None, "wren": None}
+    assert "no precision" in sedlib(
+        "evaluate", "--truth", "truth.tsv", "--events", "found.tsv", "--labelled", "some"
+    )
