@@ -54,7 +54,7 @@ class Dataset:
         """From the recordings' labels to those of the set's clips. A part's times count from its start."""
         if not self.parts:
             return labels
-        clips: dict[str, float] = {}
+        clips: Labels = {}
         for name, clip in labels.items():
             if name in self.parts:
                 real = in_real_time(clip, self.recordings[name])
