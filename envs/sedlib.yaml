@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - pytorch>=2.13
+  - charset-normalizer>=3.4
   - filelock
   - h5py
   - jinja2
@@ -16,6 +17,7 @@ dependencies:
   - psutil
   - pydantic>=2
   - pysoundfile
+  - python-calamine>=0.4
   - pyyaml
   - rich
   - safetensors

@@ -258,7 +258,7 @@ def test_a_sonic_visualiser_row_without_a_label_is_uncertain(save, text):
         (SVL[:-20], ":7: not valid XML"),
         (SVL.replace('"12000"', '"x"'), ":5: .*as numbers"),
         (SVL.replace("visualiser>", 'visualiser [<!ENTITY a "b">]>'), "XML entity"),
-        ("from_ms\tto_ms\twhat\n1500\t2250\towl\n", ":1: start 'from_ms'"),
+        ("a\tb\twhat\n1500\t2250\towl\n", ":1: .*set start_column"),
     ],
     ids=lambda value: value[:30],
 )

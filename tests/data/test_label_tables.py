@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sedlib.config.labels import LabelOptions
 from sedlib.data.labels import collector, read_durations, read_labels
@@ -66,7 +68,7 @@ def test_a_table_reads_the_same_however_it_was_saved(save, text):
         ("a.wav\tNaN\t2\tDog", "onset 'NaN' is not a plain number"),
         ("a.wav\t1\tinf\tDog", "offset 'inf' is not a plain number"),
         ("a.wav\t1\t1_0\tDog", "not a plain number"),
-        ("a.wav\t1\t0:02\tDog", "not a plain number"),
+        ("a.wav\t1\t0:72\tDog", "not a plain number"),
         ("a.wav\t1\t1,234\tDog", "has a comma, but the table has decimal points"),
         ("\t1\t2\tDog", "file name is empty"),
         ("a.wav\t1\t2\tDog\tCat", "5 fields where 4"),
@@ -89,11 +91,11 @@ def test_a_faulty_row_is_reported_by_line_and_the_rest_is_read(save, row, cause)
     ("text", "cause"),
     [
         ("", "the file is empty"),
-        ("a.wav\t1\t2\tDog\n", "not a label file"),
+        ("Recorded in May.\n", "not a label file"),
         ("filename\tduration\na.wav\t10\n", "no column event_label"),
         ("filename\tonset\toffset\na.wav\t1\t2\n", "no column event_label"),
         ("filename\tonset\tevent_label\na.wav\t1\tDog\n", "onset and offset"),
-        ("filename\tonset (ms)\toffset (ms)\tevent_label\na.wav\t1\t2\tDog\n", "in seconds"),
+        ("filename\tonset (samples)\toffset (samples)\tevent_label\na.wav\t1\t2\tDog\n", "sample_rate"),
         (HEADER.replace("\n", "\tonset\n"), "appears twice"),
         (HEADER + 'a.wav\t1\t2\t"Dog\nb.wav\t1\t2\tCat\n', r"x\.tsv:2: a quotation mark"),
     ],
@@ -103,10 +105,27 @@ def test_an_unreadable_table_says_why(save, text, cause):
         read_labels(save(text))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_are_refused(save, encoding):
-    with pytest.raises(InputError, match="not UTF-8"):
-        read_labels(save(STRONG.replace("Dog", "Möwe"), encoding=encoding))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+@pytest.mark.parametrize("label", ["Möwe", "Rødstrupe", "Mésange à tête noire", "Cetti’s warbler"])  # noqa: RUF001
+def test_what_windows_saves_is_read(save, encoding, label):
+    warnings = []
+    labels = read_labels(save(STRONG.replace("Dog", label), encoding=encoding), warnings=warnings)
+    assert labels["-a_1.000.wav"].events[0].label == label
+    assert ["Windows-1252" in warning for warning in warnings] == [True] * (encoding == "cp1252")
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(text=st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.txt"
+    path.write_bytes(text.encode())
+    assert collector.read_text(path) == text
+
+
+def test_what_is_no_known_text_is_refused(save):
+    for text, encoding in (STRONG, "utf-16-le"), (STRONG.replace("Dog", "ヒヨドリー"), "shift_jis"):
+        with pytest.raises(InputError, match="save the file as UTF-8"):
+            read_labels(save(text, encoding=encoding))
 
 
 def test_a_file_over_the_size_limit_is_refused(save):

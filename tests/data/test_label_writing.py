@@ -121,9 +121,9 @@ def test_convert_goes_through_every_format(tmp_path):
     track, table, back = tmp_path / "x.txt", tmp_path / "table.txt", tmp_path / "back.txt"
     track.write_text("2\t2\towl\n")
     convert(track, "-o", table, "--format", "raven", "--point-seconds", 1)
-    assert convert(table).stdout == "filename\tonset\toffset\tevent_label\nx.wav\t1.500\t2.500\towl\n"
+    assert convert(table).stdout.splitlines()[1] == "x.wav\t1.500\t2.500\towl\t0.0\t8000.0\t1"
     convert(table, "-o", back, "--format", "audacity")
-    assert back.read_text() == "1.500\t2.500\towl\n"
+    assert back.read_text() == "1.500\t2.500\towl\n\\\t0.000000\t8000.000000\n"
     with pytest.raises(InputError, match="is the input"):
         convert(track, "-o", track)
     with pytest.raises(InputError, match="--point-seconds"):

@@ -7,7 +7,8 @@ from pathlib import Path
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
 from sedlib.data.corpus.reading import label_options
 from sedlib.data.labels import read_labels
-from sedlib.data.labels.table import HEAD_CHARACTERS, is_number, starts
+from sedlib.data.labels.numbers import is_number
+from sedlib.data.labels.table import HEAD_CHARACTERS, starts
 from sedlib.util.folders import find_files
 
 ROLES: dict[str, Role] = {

@@ -5,44 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from sedlib.data.labels.collector import Collector, Unreadable, read_text
-from sedlib.data.labels.table import Start, Table, split_rows, starts
+from sedlib.data.labels.table import Table, split_rows, starts
 from sedlib.data.records import Event
 
 NAME_TABLE = "mid_to_display_name.tsv"
-COLUMNS = {"segmentid", "starttime", "endtime", "label"}
 
 
-def is_header(start: Start) -> bool:
-    return COLUMNS.issubset(start.keys)
-
-
-def read(text: str, header: Start, collector: Collector) -> None:
-    table = Table.below(header, text, collector)
-    names = [f"{segment}.wav" for segment in table.texts("segmentid")]
-    onsets, offsets = table.numbers("starttime", "endtime")
-    is_framed = "present" in table.keys
-    states = [state.upper() for state in table.texts("present")]
-    for line, name, onset, offset, label, state in zip(
-        table.lines, names, onsets, offsets, _labels(table), states, strict=True
-    ):
-        if name == ".wav":
-            collector.fault("the segment id is empty", line)
-        elif not is_framed or state == "PRESENT":
-            collector.add(name, onset, offset, label, line=line)
-        elif state == "NOT_PRESENT":
-            collector.add_clip(name)
-        else:
-            collector.fault(f"{state!r} is neither PRESENT nor NOT_PRESENT", line)
-    if is_framed:
-        _join_frames(collector)
-
-
-def _labels(table: Table) -> list[str]:
-    """Display names where a name table is given or lies beside the labels, else the codes."""
-    codes, beside = table.texts("label"), table.collector.path.with_name(NAME_TABLE)
+def display_names(table: Table, codes: list[str]) -> list[str]:
+    """Where a name table is given or lies beside the labels. Otherwise the codes stay."""
+    beside = table.collector.path.with_name(NAME_TABLE)
     path = table.collector.option("audioset_names") or (beside if beside.is_file() else None)
     if path is None:
-        return codes
+        return list(codes)
     names = _read_names(path)
     for line, code in zip(table.lines, codes, strict=True):
         if code.startswith("/") and code not in names:
@@ -67,7 +41,7 @@ def _read_names(path: Path) -> dict[str, str]:
         raise Unreadable(f"the name table {path}: {cause}") from None
 
 
-def _join_frames(collector: Collector) -> None:
+def join_frames(collector: Collector) -> None:
     for name, frames in collector.events.items():
         runs = defaultdict[str, list[Event]](list)
         for frame in sorted(frames, key=lambda frame: frame.onset):

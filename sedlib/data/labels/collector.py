@@ -5,7 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from math import inf, isfinite
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from sedlib.data.labels.meanings import Kind, meaning
 from sedlib.data.records import ANY, Clip, Event, Labels
@@ -15,12 +17,28 @@ if TYPE_CHECKING:
     from sedlib.config.labels import LabelOptions
 
 MAX_BYTES = 256 * 2**20
+HEAD_CHARACTERS = 1 << 16
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 MAX_LISTED_FAULTS = 20
 EDGES = ("annotation_start", "annotation_end")
 
 
 class Unreadable(Exception):
     """A fault that ends the reading of a file. Its arguments are the cause and, optionally, the line."""
+
+
+class Row(NamedTuple):
+    """The arguments of `Collector.add`."""
+
+    name: str
+    onset: float | None
+    offset: float | None
+    label: str
+    score: float | None
+    line: int
+    band: tuple[float, float] | None
+    channel: int | None
+    verdict: Kind
 
 
 class Collector:
@@ -32,23 +50,59 @@ class Collector:
         self.untimed: defaultdict[str, set[str]] = defaultdict(set)
         self._stretches: defaultdict[str, list[tuple[Kind, Event]]] = defaultdict(list)
         self.columns: dict[str, str] = {}  # titles by role, set by the reader of tables
+        self.warnings: list[str] = []
         self._faults: list[tuple[int, str]] = []
+        self._place = ""
+        self._one_class: str | None = self.option("one_class")
+        self._has_blank_labels = False
         self.faulty_lines: set[int] = set()
         self.as_played = False  # set by the readers of audio editors' formats
 
     @cached_property
     def audio_name(self) -> str:
         """The recording of a file that names none. Asking for it makes it a clip, with or without events."""
-        name = self._find_name()
-        self.add_clip(name)
-        return name
+        self.add_clip(self.namesake)
+        return self.namesake
+
+    @cached_property
+    def namesake(self) -> str:
+        return self._find_name()
+
+    def read_text(self) -> str:
+        match = _decoded(self.path)
+        if match.encoding == "cp1252":
+            self.warn("is not Unicode, and was read as Windows-1252; if names look wrong, save it as UTF-8")
+        return str(match)
+
+    def for_part(self, place: str | None) -> "Collector":
+        """For one sheet of a workbook, whose faults then name it. `take` adds what it has gathered."""
+        part = Collector(self.path, self._options, self._find_name)
+        part._place = f"{place}: " if place else ""
+        return part
+
+    def take(self, part: "Collector") -> None:
+        self.events |= part.events
+        self.untimed |= part.untimed
+        self._stretches |= part._stretches
+        self._faults += part._faults
+        self.warnings += part.warnings
+        self.columns = self.columns or part.columns
+        self.as_played, self._has_blank_labels = part.as_played, part._has_blank_labels
+
+    def warn(self, remark: str) -> None:
+        if remark not in self.warnings:
+            self.warnings.append(remark)
+
+    def finish(self) -> None:
+        if self._has_blank_labels and not any(self.events.values()):
+            self.warn("has only blank labels, which are uncertain stretches; one_class gives them a class")
 
     def option(self, name: str) -> Any:
         """A field of LabelOptions. All default to None, so that reading without options needs no pydantic."""
         return getattr(self._options, name) if self._options else None
 
     def fault(self, cause: str, line: int | None = None) -> None:
-        self._faults.append((line or 0, cause))
+        self._faults.append((line or 0, self._place + cause))
         if line:
             self.faulty_lines.add(line)
 
@@ -61,7 +115,7 @@ class Collector:
     def add_untimed(self, name: str, label: str, verdict: Kind = "events") -> None:
         """A tag, or a stretch that is the whole recording."""
         self.add_clip(name)
-        kind, label = _judged(label, verdict)
+        kind, label = self._judged(label, verdict)
         if kind == "events":
             self.untimed[name].add(label)
         elif kind not in EDGES:
@@ -82,7 +136,9 @@ class Collector:
         events = self.events[name]
         if line in self.faulty_lines:
             return
-        kind, subject = meaning(label) if verdict == "events" else _judged(label, verdict)
+        kind, subject = meaning(label)
+        if kind != "events" or verdict != "events" or self._one_class:
+            kind, subject = self._judged(label, verdict)
         if onset is None or offset is None:
             self.fault(f"the {'onset' if onset is None else 'offset'} is empty", line)
             return
@@ -101,6 +157,13 @@ class Collector:
             events.append(event)
         else:
             self._stretches[name].append((kind, event))
+
+    def _judged(self, label: str, verdict: Kind) -> tuple[Kind, str]:
+        kind, subject = meaning(label)
+        if self._one_class and (subject != ANY or not label):
+            kind, subject = kind if label else "events", self._one_class
+        self._has_blank_labels |= not label and subject == ANY and verdict == "events"
+        return verdict if verdict != "events" and kind in ("events", "unknown") else kind, subject
 
     def _causes(self, onset: float, offset: float, kind: Kind) -> list[str]:
         is_open_ended = offset == inf and kind != "events"
@@ -151,9 +214,9 @@ class Collector:
         ]
 
 
-def _judged(label: str, verdict: Kind) -> tuple[Kind, str]:
-    kind, subject = meaning(label)
-    return verdict if verdict != "events" and kind in ("events", "unknown") else kind, subject
+def band_between(low: float | None, high: float | None) -> tuple[float, float] | None:
+    """Editors write -1 for a limit that is not set."""
+    return (max(low, 0.0), high) if low is not None and high and max(low, 0) < high < inf else None
 
 
 def require_size(path: Path) -> None:
@@ -161,13 +224,30 @@ def require_size(path: Path) -> None:
         raise Unreadable(f"larger than the limit of {MAX_BYTES >> 20} MB for a label file")
 
 
-def read_text(path: Path) -> str:
+def _decode(content: bytes) -> CharsetMatch | None:
+    """The first encoding that fits. How likely the text looks must not count, so one byte is judged."""
+    return from_bytes(
+        content, cp_isolation=ENCODINGS, steps=1, chunk_size=1, preemptive_behaviour=False
+    ).best()
+
+
+def _decoded(path: Path) -> CharsetMatch:
     require_size(path)
-    try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Unreadable("not UTF-8 text; save the file as UTF-8", line) from None
+    match = _decode(path.read_bytes())
+    if match is None or "\0" in str(match):
+        raise Unreadable("not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8")
+    return match
+
+
+def read_text(path: Path) -> str:
+    return str(_decoded(path))
+
+
+def read_head(path: Path) -> str:
+    """Enough to tell the format, even of a file that will be refused. Empty only if the file is blank."""
+    with path.open("rb") as file:
+        match = _decode(file.read(-1 if path.stat().st_size <= MAX_BYTES else HEAD_CHARACTERS))
+    return "\ufffd" if match is None else str(match)[:HEAD_CHARACTERS].replace("\0", "")
 
 
 def raise_faults(faults: list[str]) -> None:

@@ -1,22 +1,25 @@
 """JAMS, as Scaper writes it, and its tag namespaces."""
 
-import json
+from pathlib import Path
 from typing import Any
 
-from sedlib.data.labels.collector import Collector, Unreadable, read_text
+from sedlib.data.labels.collector import Collector, Unreadable
+from sedlib.data.labels.markup import parse_json
 
 NAMESPACES = ("scaper", "sound_event", "tag_", "segment_open")
 
 
+def is_jams(head: str, path: Path) -> bool:
+    """Other programs' .json files have annotations too."""
+    has_keys = '"annotations"' in head or '"file_metadata"' in head
+    return has_keys and (path.suffix.lower() != ".json" or '"namespace"' in head)
+
+
 def read(collector: Collector) -> None:
     try:
-        annotations = json.loads(read_text(collector.path))["annotations"]
+        annotations = parse_json(collector.read_text())["annotations"]
         chosen = [item["data"] for item in annotations if item["namespace"].startswith(NAMESPACES)]
         observations = [observation for data in chosen for observation in _rows(data)]
-    except json.JSONDecodeError as error:
-        raise Unreadable(f"not valid JSON: {error.msg}", error.lineno) from None
-    except RecursionError:
-        raise Unreadable("nested too deeply for a JAMS file") from None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise Unreadable("not JAMS: expected a list of annotations, each with a namespace and data") from None
     if annotations and not chosen:

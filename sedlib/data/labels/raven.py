@@ -1,20 +1,18 @@
 """Raven selection tables, of one recording or of a sequence of them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from math import ceil
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from sedlib.data.labels.cells import escape, escape_name, format_seconds, to_line_field
-from sedlib.data.labels.collector import Collector
+from sedlib.data.labels.collector import Row
 from sedlib.data.labels.meanings import spelled_out
 from sedlib.data.labels.names import path_parts
-from sedlib.data.labels.table import Start, Table, is_number
+from sedlib.data.labels.table import Column, Table
 from sedlib.data.records import Labels
 
-LABEL = ("annotation", "species", "commonname", "label", "eventlabel", "class")
-NOT_LABEL = ("view", "begin", "end", "note", "comment")
 HEADER = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
     *("Begin File", "Begin Path", "File Offset (s)", "Annotation"),
@@ -29,80 +27,55 @@ class Sound(NamedTuple):
     band: tuple[float, float]
 
 
-class Selection(NamedTuple):
-    line: int
-    name: str
-    begin: float  # begin and end run across the whole sequence of recordings
-    end: float
-    onset: float  # within the recording
-    end_file: str
-    label: str
-    score: float | None
-
-
-def is_header(start: Start) -> bool:
-    return {"begintime", "endtime"}.issubset(start.keys)
-
-
-def read(text: str, header: Start, collector: Collector) -> None:
-    collector.as_played = True
-    table = Table.below(header, text, collector, by_line=True)
-    if not table.lines:
-        collector.add_clip(collector.audio_name)
-        return
-    selections = _selections(table)
-    file_starts = {selection.name: selection.begin - selection.onset for selection in selections}
-    for line, name, begin, end, onset, end_file, label, score in selections:
-        if not end_file or _base(end_file) == _base(name):
-            collector.add(name, onset, round(onset + end - begin, 9), label, score, line)
-        elif pieces := _split(begin, end, name, _base(end_file), file_starts):
-            for piece in pieces:
-                collector.add(*piece, label, score, line)
-        else:
-            collector.fault(f"the selection runs from {name} into {end_file}; split it where they meet", line)
-
-
-def _selections(table: Table) -> list[Selection]:
-    """The complete selections, each once, though Raven repeats them for every view."""
-    names = _names(table)
-    if len(set(names) - {""}) > 1 and "fileoffset" not in table.keys:
+def selections(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
+    """Each selection once, with its times in its own recording instead of in the whole sequence."""
+    onsets = table.parse(table.column("fileoffset"), clock=True)[0] if "fileoffset" in table.keys else None
+    end_files = table.texts(table.find("endfile", "endpath"))
+    placed = []
+    for index, row in _distinct(table, rows):
+        begin, end = row.onset, row.offset
+        onset = onsets[index] if onsets else begin
+        if row.name and begin is not None and end is not None and onset is not None:
+            placed.append((row, begin, end, onset, end_files[index]))
+        elif row.line not in table.collector.faulty_lines:
+            table.collector.fault("a time or the file name is empty", row.line)
+    file_starts = {row.name: begin - onset for row, begin, _, onset, _ in placed}
+    if len(file_starts) > 1 and not onsets:
         raise table.error("a table of several recordings needs the measurement File Offset (s)")
-    rows = zip(
-        table.lines,
-        names,
-        *table.numbers("begintime", "endtime", table.find("fileoffset") or "begintime"),
-        table.texts(table.find("endfile", "endpath")),
-        table.texts(_label_key(table)),
-        *table.numbers(table.find("score", "confidence")),
-        strict=True,
-    )
-    selections: dict[object, Selection] = {}
-    for number, row in zip(table.texts("selection"), map(Selection._make, rows), strict=True):
+    for row, begin, end, onset, end_file in placed:
+        if not end_file or _base(end_file) == _base(row.name):
+            yield row._replace(onset=onset, offset=round(onset + end - begin, 9))
+        elif pieces := _split(begin, end, row.name, _base(end_file), file_starts):
+            yield from (row._replace(name=name, onset=start, offset=stop) for name, start, stop in pieces)
+        else:
+            cause = f"the selection runs from {row.name} into {end_file}; split it where they meet"
+            table.collector.fault(cause, row.line)
+
+
+def _distinct(table: Table, rows: Iterable[Row]) -> Iterable[tuple[int, Row]]:
+    """With their indices. Raven repeats a selection for every view, and a waveform's may lack the band."""
+    found: dict[object, tuple[int, Row]] = {}
+    for index, (number, row) in enumerate(zip(table.texts("selection"), rows, strict=True)):
         if row.line in table.collector.faulty_lines:
             continue
-        if not row.name or None in (row.begin, row.end, row.onset):
-            table.collector.fault("a time or the file name is empty", row.line)
-            continue
-        first = selections.setdefault((number or row.label, row.name, row.begin, row.end), row)
+        key = number or row.label, row.name, row.onset, row.offset
+        first_index, first = found.setdefault(key, (index, row))
         if first.label != row.label:
-            table.collector.fault(
-                f"selection {number} is {row.label!r} here, {first.label!r} above", row.line
-            )
-    return list(selections.values())
+            cause = f"selection {number} is {row.label!r} here, {first.label!r} above"
+            table.collector.fault(cause, row.line)
+        elif row.band and not first.band:
+            found[key] = first_index, first._replace(band=row.band)
+    return found.values()
 
 
 def _base(path: str) -> str:
     return path_parts(path)[-1]
 
 
-def _names(table: Table) -> list[str]:
+def names(table: Table, column: Column | None) -> list[str]:
     """Absolute paths are often another computer's; they keep folders only to tell equal names apart."""
-    paths = [
-        path or file
-        for path, file in zip(
-            table.texts("beginpath"), table.texts(table.find("beginfile", "filename", "file")), strict=True
-        )
-    ]
+    files = table.texts("beginfile")
+    paths = [path or file for path, file in zip(column.cells, files, strict=True)] if column else files
     if not any(paths):
         if "fileoffset" in table.keys and table.texts("fileoffset") != table.texts("begintime"):
             raise table.error("a table of several recordings needs the measurement Begin File")
@@ -113,32 +86,12 @@ def _names(table: Table) -> list[str]:
     else:
         levels = enumerate(zip(*absolute.values(), strict=False))
         first_kept = next((level for level, parts in levels if level and len(set(parts)) > 1), 1)
-    names = {path: "/".join(parts[first_kept:]) for path, parts in absolute.items()}
+    known = {path: "/".join(parts[first_kept:]) for path, parts in absolute.items()}
     # sedlib's own tables have the name too, except in selections that were added in Raven.
     for path, name in zip(paths, table.texts(table.find("recording")), strict=True):
         if name and path_parts(path)[-len(ending := path_parts(name)) :] == ending:
-            names[path] = name
-    return [names.get(path, path) for path in paths]
-
-
-def _label_key(table: Table) -> str:
-    """The one usual label column in use, or else the one column of free text."""
-    if chosen := table.chosen_label_column():
-        return chosen
-    usual = [key for key in LABEL if key in table.keys]
-    candidates = [key for key in usual if any(table.texts(key))] or usual[:1]
-    candidates = candidates or [
-        key
-        for key in table.keys
-        if key
-        and not key.startswith(NOT_LABEL)
-        and not table.title(key).endswith(")")  # a measurement
-        and any(cell and not is_number(cell) for cell in table.texts(key))
-    ]
-    if len({tuple(table.texts(key)) for key in candidates}) != 1:
-        doubt = f"{' or '.join(map(table.title, candidates))} may" if candidates else "no column seems to"
-        raise table.error(f"{doubt} hold the classes; set label_column")
-    return candidates[0]
+            known[path] = name
+    return [known.get(path, path) for path in paths]
 
 
 def _split(

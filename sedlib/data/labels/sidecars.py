@@ -7,13 +7,25 @@ from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 
+from sedlib.data.labels import workbook
 from sedlib.data.labels.names import clip_id, composed
-from sedlib.data.labels.recognise import is_label_file
+from sedlib.data.labels.recognise import ONLY_LABELS, is_label_file
 from sedlib.util.folders import is_audio_name, suffix_of
 
-LABEL_SUFFIXES = frozenset({".txt", ".tsv", ".csv", ".lab", ".textgrid", ".jams", ".svl"})
+LABEL_SUFFIXES = frozenset({".txt", ".tsv", ".csv", ".json"}) | ONLY_LABELS | workbook.SUFFIXES
 CLOCK_TICK_SECONDS = 0.02
-_ENDING = re.compile(r"(\.Table\.\d+|\.BirdNET)?(\.selections?(\.table)?|[._]labels)?\.[^.]*$", re.IGNORECASE)
+_ENDING = re.compile(
+    r"[._ -](labels?|annot(ations?)?|audacity|raven|selections?(\.table)?|Table\.\d+|BirdNET(\.results)?)$",
+    re.IGNORECASE,
+)
+
+
+def _stems(label_name: str) -> list[str]:
+    """The name without its suffix, and then without each ending that programs and people add to it."""
+    stems = [label_name.rpartition(".")[0] or label_name]
+    while (shorter := _ENDING.sub("", stems[-1])) not in ("", stems[-1]):
+        stems.append(shorter)
+    return stems
 
 
 class Sidecars:
@@ -33,7 +45,7 @@ class Sidecars:
                     self._label_files[recording].append(name)
 
     def recordings_for(self, label_name: str) -> list[str]:
-        for stem in (label_name.rpartition(".")[0], _ENDING.sub("", label_name)):
+        for stem in _stems(label_name):
             if found := self._recordings.get(composed(stem).casefold()):
                 return [name for name in found if stem in (name, clip_id(name))] or found
         return []
@@ -65,5 +77,5 @@ def audio_name_for(path: Path) -> str:
     """The recording beside a label file, or else the name that it would have."""
     if beside := sidecars_in(path.parent).recordings_for(path.name):
         return beside[0]
-    stem = _ENDING.sub("", path.name)
+    stem = _stems(path.name)[-1]
     return stem if is_audio_name(stem) else f"{stem}.wav"

@@ -3,18 +3,25 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from math import isfinite
 from unicodedata import normalize
 
 from sedlib.data.labels.cells import split_line, unescape
-from sedlib.data.labels.collector import Collector, Unreadable
+from sedlib.data.labels.collector import HEAD_CHARACTERS, Collector, Unreadable
+from sedlib.data.labels.names import is_recording_name
+from sedlib.data.labels.numbers import plain, stated_seconds, to_number
+from sedlib.data.labels.titles import unit_in
 
 SEPARATORS = "\t;,| "
 MAX_TITLE_LINES = 30
-HEAD_CHARACTERS = 1 << 16
+SAMPLE_ROWS = 50
+MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "null", "NULL"})
+"""How R, Python and spreadsheets write an empty cell."""
+_UNIT = re.compile(r"[(\[]?(-+|m?s|m?secs?|(milli)?seconds|samples|min|k?hz|db|%)[)\]]?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -28,7 +35,7 @@ class Start:
     separator: str
     cells: list[str]
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [column_key(cell) for cell in self.cells]
 
@@ -37,13 +44,10 @@ class Start:
         return [cell for cell in self.cells if cell.strip()]
 
 
+@lru_cache(maxsize=4096)
 def column_key(title: str) -> str:
     """`Begin Time (s)`, `begin_time` and `BeginTime` are one column. Units other than seconds stay."""
     return re.sub(r"[(\[_ ](s|secs?|seconds)[)\]]?$|[\W_]", "", normalize("NFKC", title).strip().casefold())
-
-
-def is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", cell.strip(), re.IGNORECASE))
 
 
 def starts(text: str) -> Iterator[Start]:
@@ -76,19 +80,59 @@ def split_rows(text: str, separator: str, first_line: int, *, by_line: bool = Fa
     return [row for row in rows if "".join(row[1]).strip()]
 
 
+class Column:
+    def __init__(self, header: Start, index: int, rows: list[list[str]]) -> None:
+        self.index, self.separator, self._rows = index, header.separator, rows
+        self.title, self.key = unescape(header.cells[index].strip()), header.keys[index]
+
+    @cached_property
+    def cells(self) -> list[str]:
+        index = self.index
+        cells = [row[index].strip() for row in self._rows]
+        return list(map(unescape, cells)) if "'" in "".join(cells) else cells
+
+    @cached_property
+    def values(self) -> set[str]:
+        """The different cells that are not empty."""
+        return set(filter(None, self.cells))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first cells that are not empty."""
+        return list(islice(filter(None, (row[self.index].strip() for row in self._rows)), SAMPLE_ROWS))
+
+    @cached_property
+    def lacks_some(self) -> bool:
+        """Whether any cell is one of the words for an empty one."""
+        return "n" in "".join(self.cells).lower() and not MISSING.isdisjoint(self.cells)
+
+    @cached_property
+    def has_recording_names(self) -> bool:
+        return any(map(is_recording_name, self.cells))
+
+    def holds_some(self, test: Callable[[str], object]) -> bool:
+        return any(map(test, self.sample))
+
+    def holds_mostly(self, test: Callable[[str], bool]) -> bool:
+        return 2 * sum(map(test, self.sample)) > len(self.sample)
+
+
 class Table:
     """Columns by name. Rows with too many fields are reported and left out; short ones are padded."""
 
-    def __init__(self, collector: Collector, header: Start, rows: list[Row]) -> None:
-        self.collector, self.header, self.keys = collector, header, header.keys
+    def __init__(
+        self, collector: Collector, header: Start, rows: list[Row], *, is_headless: bool = False
+    ) -> None:
+        self.collector, self.header, self.keys, self.is_headless = collector, header, header.keys, is_headless
         width = len(self.keys)
         rows = [
             row
             for row in rows
             if row[1] != header.cells and (len(row[1]) == width or self._fit(row, width))  # joined tables
         ]
-        self.lines = [line for line, _ in rows]
-        self._rows = [cells for _, cells in rows]
+        self._units = rows.pop(0)[1] if rows and _is_row_of_units(rows[0][1]) else [""] * width
+        self.lines, cells = [line for line, _ in rows], [cells for _, cells in rows]
+        self.columns = [Column(header, index, cells) for index in range(width)]
 
     @classmethod
     def below(cls, header: Start, text: str, collector: Collector, *, by_line: bool = False) -> "Table":
@@ -96,7 +140,7 @@ class Table:
 
     def _fit(self, row: Row, width: int) -> bool:
         line, cells = row
-        if cells[0].startswith("# "):
+        if cells[0].startswith(("# ", "```")):
             return False
         if "".join(cells[width:]).strip():
             self.collector.fault(
@@ -112,55 +156,63 @@ class Table:
         """The first of `keys` that is a column."""
         return next((key for key in keys if key in self.keys), None)
 
-    def title(self, key: str) -> str:
-        return self.header.cells[self.keys.index(key)].strip()
-
-    def chosen_label_column(self) -> str | None:
-        chosen = self.collector.option("label_column")
-        if chosen and not self.find(column_key(chosen)):
-            raise self.error(f"no column {chosen!r}")
-        return column_key(chosen) if chosen else None
+    def unit_below(self, column: Column) -> str | None:
+        """From a row of units under the header."""
+        return unit_in(self._units[column.index])
 
     def error(self, cause: str) -> Unreadable:
+        if self.is_headless:
+            return Unreadable(f"{cause}; without a header, columns are named by number", self.header.line)
         return Unreadable(
             f"{cause}; the columns are {', '.join(filter(None, self.header.cells))}", self.header.line
         )
 
+    def column(self, key: str) -> Column:
+        column = self.columns[self.keys.index(key)]
+        if self.keys.count(key) > 1:
+            raise self.error(f"the column {column.title!r} appears twice")
+        return column
+
     def texts(self, key: str | None) -> list[str]:
         """A column's cells, which are empty if there is no such column."""
-        if key is None or key not in self.keys:
-            return [""] * len(self.lines)
-        if self.keys.count(key) > 1:
-            raise self.error(f"the column {self.title(key)!r} appears twice")
-        index = self.keys.index(key)
-        cells = [row[index].strip() for row in self._rows]
-        return list(map(unescape, cells)) if "'" in "".join(cells) else cells
+        return self.column(key).cells if key and key in self.keys else [""] * len(self.lines)
 
-    def numbers(self, *keys: str | None) -> list[Sequence[float | None]]:
+    def numbers(self, *keys: str) -> list[list[float | None]]:
+        return self.parse(*map(self.column, keys))
+
+    def parse(self, *columns: Column, clock: bool = False) -> list[list[float | None]]:
         """Columns that share a decimal mark. Empty cells are None, and so are faulty ones, once reported."""
-        columns = [self.texts(key) for key in keys]
-        has_points = any("." in "".join(cells) for cells in columns)
-        return [self._parse(key or "", cells, has_points) for key, cells in zip(keys, columns, strict=True)]
+        texts = ["".join(column.cells) for column in columns]
+        has_points = any("." in text for text in texts)
+        if any("," in text for text in texts):  # some points may part thousands
+            has_points = any("." in plain(cell) for column in columns for cell in column.values)
+        pairs = zip(columns, texts, strict=True)
+        return [self._parse(column, "_" in text, has_points, clock) for column, text in pairs]
 
-    def _parse(self, key: str, cells: list[str], has_points: bool) -> Sequence[float | None]:
+    def _parse(self, column: Column, is_odd: bool, has_points: bool, clock: bool) -> list[float | None]:
         try:  # clean columns at full speed
-            values = [float(cell) if cell else None for cell in cells]
-            if isfinite(sum(filter(None, values))) and "_" not in "".join(cells):
+            values = [float(cell) if cell else None for cell in column.cells]
+            if isfinite(sum(filter(None, values))) and not is_odd:
                 return values
         except ValueError:
             pass
-        return [
-            self._number(key, cell, line, has_points) for cell, line in zip(cells, self.lines, strict=True)
-        ]
+        pairs = zip(column.cells, self.lines, strict=True)
+        return [self._number(column, cell, line, has_points, clock) if cell else None for cell, line in pairs]
 
-    def _number(self, key: str, cell: str, line: int, has_points: bool) -> float | None:
-        if not cell:
-            return None
-        if "," in cell and has_points:
+    def _number(self, column: Column, cell: str, line: int, has_points: bool, clock: bool) -> float | None:
+        value = stated_seconds(cell) if clock else None
+        if value is None:
+            value = to_number(cell)
+        if value is None or not isfinite(value):
+            cause = "is not a plain number, such as 12.5" + ", or a time such as 1:03.5" * (":" in cell)
+        elif has_points and "," in plain(cell):
             cause = "has a comma, but the table has decimal points; use one mark and no thousands separators"
-        elif is_number(cell) and isfinite(value := float(cell.replace(",", "."))):
-            return value
         else:
-            cause = "is not a plain number, such as 12.5"
-        self.collector.fault(f"{self.title(key)} {cell[:40]!r} {cause}", line)
+            return value
+        self.collector.fault(f"{column.title} {cell[:40]!r} {cause}", line)
         return None
+
+
+def _is_row_of_units(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return len(filled) > 1 and all(map(_UNIT.fullmatch, filled))
