@@ -17,7 +17,6 @@ dependencies:
   - psutil
   - pydantic>=2
   - pysoundfile
-  - python-calamine>=0.4
   - pyyaml
   - rich
   - safetensors
@@ -28,6 +27,7 @@ dependencies:
   - pip:
       - onnx-ir>=1.2 # from PyPI, to share tensorboard's protobuf
       - onnxscript>=0.7
+      - python-calamine>=0.12
       - snakemake>=9.27 # not on conda-forge
       - snakemake-executor-plugin-slurm
       - tensorboard # conda-forge's wants another protobuf than its PyTorch

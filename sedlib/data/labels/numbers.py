@@ -24,6 +24,8 @@ def may_be_thousands(cell: str) -> bool:
 
 
 def to_number(cell: str) -> float | None:
+    if cell.replace(".", "", 1).isdecimal():  # most cells, quickly
+        return float(cell)
     cell = plain(cell)
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 

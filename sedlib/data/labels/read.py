@@ -1,6 +1,9 @@
 """Reads a label file of any format, or a folder of them."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +20,19 @@ if TYPE_CHECKING:
     from sedlib.config.labels import LabelOptions
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Rows and events are many and none is garbage, so collections would take half the time in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_labels(
     path: str | os.PathLike,
     *,

@@ -129,8 +129,8 @@ class _Search:
             self.settled.add(role)
         if self.settled & {"end", "length"} and (self.roles.end or self.roles.length):
             self.settled |= {"end", "length"}
-        if self.roles.label and _is_few_shot(self.roles.label):
-            self.roles.label, self.roles.classes = None, [self.roles.label]
+        if (label := self.roles.label) and _is_few_shot(label):
+            self.roles.label, self.roles.classes = None, [label]
         if chosen := self.option("class_columns"):
             self.roles.classes = [column for title in chosen if (column := self._column(title))]
             if not self.roles.classes:

@@ -22,6 +22,8 @@ from sedlib.data.labels.verdicts import read_verdicts
 from sedlib.data.records import ANY
 
 Band = tuple[float, float]
+Cells = tuple[str, float | None, float | None, str, float | None, int, Band | None, int | None, Kind]
+"""A `Row` as a plain tuple, which is quicker to make."""
 NOTHING = "\0"
 """In place of a label: the row only names its recording."""
 _WHOLE = re.compile(r"(\d{1,4})([.,]0*)?")
@@ -39,43 +41,41 @@ def read_table(table: Table) -> None:
     verdicts = read_verdicts(table, roles.verdict)
     onsets, offsets = read_times(table, roles, _open_ended(roles, labels, verdicts))
     names = _names(table, roles)
-    columns = names, onsets, offsets, labels, _scores(table, roles), table.lines
-    rows: Iterable[Row] = map(
-        Row._make, zip(*columns, _bands(table, roles), _channels(table, roles), verdicts, strict=True)
+    scores, bands, channels = _scores(table, roles), _bands(table, roles), _channels(table, roles)
+    rows: Iterable[Cells] = zip(
+        names, onsets, offsets, labels, scores, table.lines, bands, channels, verdicts, strict=True
     )
     if is_raven(keys):
-        rows = raven.selections(table, rows)
-    elif roles.recording:
-        rows = _named(table, roles.recording, rows)
+        rows = raven.selections(table, map(Row._make, rows))
+    elif roles.recording and (nameless := _nameless_lines(table, roles.recording, names, labels)):
+        rows = (row for row in map(Row._make, rows) if row.line not in nameless)
     if roles.classes:
-        rows = _by_class(table, roles.classes, rows)
+        rows = _by_class(table, roles.classes, map(Row._make, rows))
     elif _is_kaleidoscope(table):  # which joins several species by commas
-        rows = (row._replace(label=label) for row in rows for label in _tags(row.label) or [""])
+        rows = (row._replace(label=one) for row in map(Row._make, rows) for one in _tags(row.label) or [""])
     _add(table, roles, rows)
     if is_audioset(keys) and roles.verdict:
         audioset.join_frames(collector)
 
 
-def _add(table: Table, roles: Roles, rows: Iterable[Row]) -> None:
-    collector = table.collector
-    is_das = _is_das(table)
-    for row in rows:
-        if row.label == NOTHING or (is_das and row.onset is None):  # DAS lists its unused classes so
-            collector.add_clip(row.name)
-        elif row.onset is not None or row.offset is not None or row.line in collector.faulty_lines:
-            collector.add(*row)
+def _add(table: Table, roles: Roles, rows: Iterable[Cells]) -> None:
+    collector, is_das = table.collector, _is_das(table)
+    for name, onset, offset, label, score, line, band, channel, verdict in rows:
+        if label == NOTHING or (is_das and onset is None):  # DAS lists its unused classes so
+            collector.add_clip(name)
+        elif onset is not None or offset is not None or line in collector.faulty_lines:
+            collector.add(name, onset, offset, label, score, line, band, channel, verdict)
         else:
-            collector.add_clip(row.name)
-            for label in _untimed(table, roles, row.label):
-                collector.add_untimed(row.name, label, row.verdict)
+            collector.add_clip(name)
+            for tag in _untimed(table, roles, label):
+                collector.add_untimed(name, tag, verdict)
 
 
 def _untimed(table: Table, roles: Roles, label: str) -> list[str]:
-    if roles.start or roles.classes:
-        return [label] if label else []
-    if roles.label or is_name_list(table.keys):
-        return _tags(label)
-    return [""]  # which the option one_class names
+    if label:
+        return [label] if roles.start or roles.classes else _tags(label)
+    needs_class = table.collector.option("one_class") and not (roles.label or roles.start)
+    return [""] if needs_class and not is_name_list(table.keys) else []
 
 
 def _is_das(table: Table) -> bool:
@@ -107,13 +107,14 @@ def _names(table: Table, roles: Roles) -> list[str]:
     return names
 
 
-def _named(table: Table, column: Column, rows: Iterable[Row]) -> Iterator[Row]:
-    """Totals, notes and rows typed with spaces must not pass for clips without events."""
-    for row in rows:
-        if not (row.name and row.label) and (cause := why_no_name(row.name, column)):
-            table.collector.fault(cause, row.line)
-        else:
-            yield row
+def _nameless_lines(table: Table, column: Column, names: list[str], labels: list[str]) -> set[int]:
+    """Reports them. Totals, notes and rows typed with spaces must not pass for clips without events."""
+    lines = set()
+    for name, label, line in zip(names, labels, table.lines, strict=True):
+        if not (name and label) and (cause := why_no_name(name, column)):
+            table.collector.fault(cause, line)
+            lines.add(line)
+    return lines
 
 
 def why_no_name(name: str, column: Column) -> str | None:

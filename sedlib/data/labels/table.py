@@ -77,7 +77,7 @@ def split_rows(text: str, separator: str, first_line: int, *, by_line: bool = Fa
             raise Unreadable(
                 f"a quotation mark is not closed, or a field is too long ({error})", number
             ) from None
-    return [row for row in rows if "".join(row[1]).strip()]
+    return [row for row in rows if row[1] and (row[1][0].strip() or "".join(row[1]).strip())]
 
 
 class Column:
@@ -104,7 +104,7 @@ class Column:
     @cached_property
     def lacks_some(self) -> bool:
         """Whether any cell is one of the words for an empty one."""
-        return "n" in "".join(self.cells).lower() and not MISSING.isdisjoint(self.cells)
+        return not MISSING.isdisjoint(self.cells)
 
     @cached_property
     def has_recording_names(self) -> bool:

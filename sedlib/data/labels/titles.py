@@ -1,6 +1,7 @@
 """What the titles of columns say, as `column_key` spells them. Earlier words in a list are preferred."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 RECORDING_FILE = (
@@ -79,6 +80,7 @@ class TimeTitle(NamedTuple):
     """Unlike `clip_start`, whose times may be those of something else than the event."""
 
 
+@lru_cache(maxsize=4096)
 def time_title(key: str) -> TimeTitle | None:
     if role := _SHORT_TIMES.get(key):
         return TimeTitle(role, None, True)
@@ -89,6 +91,7 @@ def time_title(key: str) -> TimeTitle | None:
     return TimeTitle(role, unit, match["whose"] not in ("segment", "seg", "clip", "window"))
 
 
+@lru_cache(maxsize=4096)
 def unit_in(title: str) -> str | None:
     """The unit that any title ends in, as in `Anfang (ms)`."""
     match = _TIME.fullmatch("start" + re.split(r"[\W_]+", title.casefold().strip(" )]"))[-1])

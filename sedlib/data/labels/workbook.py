@@ -22,7 +22,7 @@ def sheets(path: Path) -> dict[str, str]:
         _require_room(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             rows = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in book.sheet_names
             }
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
