@@ -70,6 +70,8 @@ def split_rows(text: str, separator: str, first_line: int, *, by_line: bool = Fa
         rows, number = [], first_line
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         try:
+            if '"' not in text:  # so each row is one line
+                rows = list(enumerate(reader, first_line))
             for cells in reader:
                 rows.append((number, cells))
                 number = first_line + reader.line_num
