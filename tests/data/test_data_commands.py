@@ -137,7 +137,7 @@ def test_synthesize_refuses_bad_input(sedlib, tmp_path, arguments, cause):
     assert (status, cause in printed, list(tmp_path.rglob("o"))) == (2, True, [])
 
 
-UNREADABLE = "x.wav|?|?\nnorth/a.wav;~;~;~\nsouth/b.wav;~;~;~\n"
+UNREADABLE = "Ljud,Alfa,Beta,Gamma\nnorth/a.wav,fem,sex,uggla\nsouth/b.wav,ett,tre,trast\n"
 
 
 def test_all_that_looks_like_labels_and_is_not_read_is_named(sedlib, tmp_path):

@@ -20,7 +20,7 @@ from sedlib.data.labels import LABEL_SUFFIXES, is_label_file, is_own_detections,
 from sedlib.data.labels.names import is_absolute
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.data.records import Clip, Labels
-from sedlib.util.folders import AUDIO_SUFFIXES
+from sedlib.util.folders import AUDIO_SUFFIXES, grouped
 
 NO_LABELS_AFTER_ALL = (
     "looks like the labels, so the folders' names are not taken as classes. If it holds none, move it out of "
@@ -39,6 +39,8 @@ class Listed:
     missing: dict[str, tuple[Path, ...]] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    remarks: list[tuple[Path, str]] = field(default_factory=list)
+    """The readers' warnings, which many files may share."""
 
 
 def label_options(data: DataSettings) -> LabelOptions:
@@ -227,6 +229,7 @@ class SetReader:
         listed, own = Listed(), set(self._audio(name))
         recordings = Recordings(dict.fromkeys(path for other in sharing for path in self._audio(other)))
         files = list(self._label_files(name, sources, recordings, listed))
+        listed.warnings += grouped(listed.remarks)
         outdone = recordings.outdone((spelling, file) for file, labels in files for spelling in labels)
         for file, labels in files:
             seen: dict[Path, str] = {}
@@ -278,7 +281,10 @@ class SetReader:
 
     def _read_file(self, file: Path, listed: Listed) -> Labels:
         self.files_read.add(file)
-        return read_labels(file, faults=listed.faults, options=self.options)
+        remarks: list[str] = []
+        labels = read_labels(file, faults=listed.faults, options=self.options, warnings=remarks)
+        listed.remarks += [(file, remark.removeprefix(f"{file}: ")) for remark in remarks]
+        return labels
 
     def _absent_folders(self, name: str) -> list[str]:
         place = self.sets[name]
