@@ -177,3 +177,20 @@ def test_check_groups_repeats_and_shows_what_is_not_known(sedlib, tmp_path):
     assert printed.count("is merged") == 1 and "(and 9 more;" in printed
     assert re.search(r"^strong .* 25\.0 %$", printed, re.MULTILINE)
     assert sedlib("check p --all")[1].count("is merged") == 10
+
+
+def test_the_columns_used_are_shown_once_for_all_tables_that_share_them(sedlib, tmp_path):
+    names = [f"{number}.wav" for number in range(5)]
+    tables = {name.replace("wav", "csv"): "Start,End,Species\n0.1,0.5,owl\n" for name in names}
+    plant(tmp_path / "d", *names, texts=tables)
+    for command in ("init p --data d", "check p"):
+        [line] = [line for line in sedlib(command)[1].splitlines() if "columns used" in line]
+        assert "and 2 more" in line and "start = 'Start'" in line and "class = 'Species'" in line
+
+
+def test_a_readers_warning_is_given_once_for_all_files(sedlib, tmp_path):
+    root = plant(tmp_path / "d", "a.wav", "b.wav")
+    for stem in "ab":
+        (root / f"{stem}.txt").write_text("0.1\t0.5\tgärdsmyg\n", encoding="cp1252")
+    [line] = [line for line in sedlib("init p --data d")[1].splitlines() if "Windows-1252" in line]
+    assert "a.txt" in line and "b.txt" in line
