@@ -78,6 +78,8 @@ def tags(**clips):
         "tier\t\t00:01:03.000\t63.0\t00:01:04.000\t64.0\t00:00:01.000\t1.0\tred fox",
         "class,start,end / owl,1.5 s,2250 ms / red fox,63 sec,\uff16\uff14",
         "class;start_ms;end_ms / owl;1\xa0500;2.250,0 / red\xa0fox;63 000;64000",
+        f"{RAVEN}\tMin Time (s)\tMax Time (s)\tTags / 1\tS\t1\t1.5\t2.25\t1\t2\t1.6\t2\towl / "
+        "2\tS\t1\t63\t64\t1\t2\t63.5\t63.5\tred fox",
         "1.5,2.25,0.75,owl / 63,64,1,red fox",
         "0:01.5\t0:02.25\towl / 1:03\t1:04\tred fox",
     ],
@@ -216,10 +218,25 @@ def test_lists_of_tags(read, cell):
 
 def test_times_in_the_source_of_a_clip_are_no_events(read):
     assert read("file,start,end,label / a_30_40.wav,30.0,40.0,owl") == tags(a_30_40="owl")
+    assert read("-0aB_c1234Z\t30.000\t40.000\towl") == {"-0aB_c1234Z": Clip(untimed=frozenset({"owl"}))}
     table = "file,src_file,start,end,label / a.wav,17,30.0,40.0,owl"
     with pytest.raises(InputError, match="or to none for tags"):
         read(table)
     assert read(table, start_column="none") == tags(a="owl")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,time,species / a.wav,05:30,owl",
+        "file,Fra,Til,species / a.wav,1.5,2,owl",
+        "file,start_datetime,end_datetime,species / a.wav,2024-05-01T05:30:01,2024-05-01T05:30:02,owl",
+    ],
+)
+def test_times_that_are_not_understood_give_no_tags_unless_asked(read, text):
+    with pytest.raises(InputError):
+        read(text)
+    assert read(text, start_column="none") == tags(a="owl")
 
 
 def test_r_writes_no_event_as_na(read):
@@ -388,6 +405,7 @@ def test_label_studio(read):
         ("Fil,Fra,Til,Fugl / a.wav,1,2,owl", True),
         ("filename,site / a.wav,north", True),
         ('[{"start": 1, "end": 2}]', True),
+        ("a.wav, windy all day / b.wav, rain", True),
         ("filename,duration / a.wav,10", False),
         ("onset,offset,owl,fox / 0,0.1,0.5,0 / 0.1,0.2,0.25,0", False),
         ("Recorded in May, by Ann.", False),

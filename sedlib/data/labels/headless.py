@@ -33,7 +33,8 @@ def starts_with_name(start: Start) -> bool:
         return False
     has_times = any(is_time(a) and is_time(b) for a, b in pairwise(rest))
     if is_recording_name(first):
-        return has_times or (start.separator != " " and len(rest) <= 2 and not any(map(is_time, rest)))
+        are_tags = start.separator != " " and len(rest) <= 2 and not any(map(is_time, rest))
+        return has_times or (are_tags and (start.separator == "\t" or len(rest[0].split()) == 1))
     return has_times and start.separator != " " and not is_time([cell for cell in rest if cell][-1])
 
 
@@ -95,6 +96,7 @@ def _titles_after_name(rows: list[list[str]], collector: Collector) -> list[str]
     width = max(map(len, rows))
     timed = (cells for cells in rows if any(is_time(a) and is_time(b) for a, b in pairwise(cells[1:])))
     if not (cells := max(timed, key=lambda cells: len(_trimmed(cells)), default=None)):
+        collector.warn("has no header; its second column is read as tags")
         return ["filename", "labels", *[""] * (width - 2)]
     cells = _trimmed(cells)
     start = next(index for index in range(1, len(cells)) if all(map(is_time, cells[index : index + 2])))

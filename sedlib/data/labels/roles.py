@@ -14,6 +14,7 @@ from sedlib.data.labels.table import Column, Table, column_key
 NONE = "none"
 """As an option's value, it says that no column has the role."""
 MAX_COUNT = 99
+USUAL_TIMES = ("onset", "offset"), ("begintime", "endtime")
 OPTIONS = {
     role: f"{role}_column"
     for role in ("recording", "start", "end", "length", "label", "score", "low", "high", "channel", "verdict")
@@ -83,13 +84,13 @@ class _Search:
         self._take("score", lambda: self._numeric(self._titled(titles.SCORE)))
         self._take("channel", lambda: self._numeric(self._titled(titles.CHANNEL)))
         if self.roles.start:
-            self._take("low", lambda: self._numeric(c for c in self.free if titles.LOW.fullmatch(c.key)))
-            self._take("high", lambda: self._numeric(c for c in self.free if titles.HIGH.fullmatch(c.key)))
+            self._take("low", lambda: self._limit(titles.LOW, "low"))
+            self._take("high", lambda: self._limit(titles.HIGH, "high"))
         self._take_classes()
         self._take("verdict", self._verdict)
         if not self.roles.start and "start" not in self.settled:
             self._require_no_times()
-        self._require_classes()
+        self._require_enough()
         return self.roles
 
     def _take(self, role: str, find: Callable[[], Column | None]) -> None:
@@ -108,6 +109,11 @@ class _Search:
     @staticmethod
     def _numeric(columns: Iterable[Column]) -> Column | None:
         return next((column for column in columns if column.holds_some(is_number)), None)
+
+    def _limit(self, pattern: re.Pattern[str], word: str) -> Column | None:
+        """`High Freq` comes before `Max Freq`, which in Raven is the loudest."""
+        columns = [column for column in self.free if pattern.fullmatch(column.key)]
+        return self._numeric(sorted(columns, key=lambda column: word not in column.key))
 
     def _one_of(self, columns: list[Column], what: str, role: str) -> Column | None:
         if any(column.cells != columns[0].cells for column in columns[1:]):
@@ -193,7 +199,7 @@ class _Search:
                 roles.start = roles.end = roles.length = None
                 self.settled.add("start")
             return
-        lone = roles.start or roles.end or self._numeric(self._titled(("time", "timestamp")))
+        lone = roles.start or roles.end or self._moment()
         if lone and lone is not roles.end and self.option("point_seconds"):
             self._give("start", lone)
         elif lone and (lone.holds_some(is_time) or not lone.values):
@@ -204,20 +210,26 @@ class _Search:
         else:
             roles.start = roles.end = roles.length = None
 
+    def _moment(self) -> Column | None:
+        """A column with one time for each row. Beside a date or a place, a clock tells the time of day."""
+        is_dated = any(key.startswith(("date", "lat")) for key in self.keys)
+        columns = self._titled(("time", "timestamp", "seconds"))
+        return next((one for one in columns if one.holds_some(is_number if is_dated else is_time)), None)
+
     def _time(self, role: str) -> Column | None:
         """Filled columns first, then the event's own, then by unit. A clock beside seconds repeats them."""
         ranked: dict[tuple[object, ...], list[Column]] = {}
         partner = self.roles.start and titles.time_title(self.roles.start.key)
         for column in self.free:
             if (title := titles.time_title(column.key)) and title.role == role:
-                is_dcase = column.key == "onset" or (column.key == "offset" and "onset" in self.keys)
+                is_usual = any(column.key in pair and pair[0] in self.keys for pair in USUAL_TIMES)
                 rank = (
                     not column.holds_some(is_time),
                     not title.is_plain,
                     bool(partner and partner.unit != title.unit),
                     titles.UNITS.index(title.unit or "seconds"),
                     not column.holds_some(is_number),
-                    not is_dcase,
+                    not is_usual,
                     column.key in ("offset", "dur"),
                 )
                 ranked.setdefault(rank, []).append(column)
@@ -226,14 +238,18 @@ class _Search:
     def _are_times_of_source(self) -> bool:
         """A table of clips, such as UrbanSound8K's, may tell where each was cut from a longer recording."""
         recording, start, end = self.roles.recording, self.roles.start, self.roles.end
-        if not (recording and start and end and recording.values) or "onset" in self.keys:
+        if (
+            not (recording and start and end and recording.values)
+            or "onset" in self.keys
+            or is_audioset(self.keys)
+        ):
             return False
-        if recording.key == "slicefilename":
+        if recording.key == "slicefilename" or "positivelabels" in self.keys:
             return True
         spans = list(zip(recording.cells, start.cells, end.cells, strict=True))
         if len(set(spans)) > len(recording.values) or not any(map(to_seconds, start.sample)):
             return False
-        if all(_is_named_after(*span) for span in spans):
+        if all(_is_excerpt(*span) for span in spans):
             return True
         if source := self._titled(titles.SOURCE):
             raise self.table.error(
@@ -280,14 +296,21 @@ class _Search:
             roles.classes, self.free = flags, [column for column in self.free if column not in flags]
         elif roles.start and not self.option("one_class"):
             self._take("label", lambda: self._one_of(texts, "the classes", "label"))
+            if texts:
+                remark = (
+                    f"the classes are read from {texts[0].title}, its only text; label_column confirms it"
+                )
+                self.table.collector.warn(remark)
 
-    def _require_classes(self) -> None:
+    def _require_enough(self) -> None:
         is_header_alone = self.roles.start and not self.table.lines
         if not (self.roles.label or self.roles.classes or self.option("one_class") or is_header_alone):
             raise self.table.error(
                 "no column event_label, and no column seems to hold the classes; set label_column to "
                 "name one, or one_class to give all rows one class"
             )
+        if not (self.roles.recording or self.roles.start):
+            raise self.table.error("no column of recordings or times; set recording_column or start_column")
 
     def _titled_class(self) -> Column | None:
         """The usual titles come first. Of columns that say the same, one with names comes before numbers."""
@@ -334,8 +357,10 @@ class _Search:
         return next((c for c in columns if c.values and all(map(verdict_of, c.values))), None)
 
 
-def _is_named_after(name: str, start: str, end: str) -> bool:
-    """As AudioSet's excerpts are: Yabc_30.000_40.000.wav."""
+def _is_excerpt(name: str, start: str, end: str) -> bool:
+    """As AudioSet's are: ten seconds of a YouTube video, or named by its times, like a_30_40.wav."""
+    if re.fullmatch(r"[\w-]{11}", name) and to_seconds(end) == (to_seconds(start) or 0) + 10:
+        return True
     match = re.search(r"[_-](\d+(?:\.\d+)?)[_-](\d+(?:\.\d+)?)(\.[A-Za-z]\w+)?$", name)
     return bool(match and (float(match[1]), float(match[2])) == (to_seconds(start), to_seconds(end)))
 

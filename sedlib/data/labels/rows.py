@@ -24,6 +24,7 @@ from sedlib.data.records import ANY
 Band = tuple[float, float]
 Cells = tuple[str, float | None, float | None, str, float | None, int, Band | None, int | None, Kind]
 """A `Row` as a plain tuple, which is quicker to make."""
+MAX_KHZ = 300
 NOTHING = "\0"
 """In place of a label: the row only names its recording."""
 _WHOLE = re.compile(r"(\d{1,4})([.,]0*)?")
@@ -51,7 +52,7 @@ def read_table(table: Table) -> None:
         rows = (row for row in map(Row._make, rows) if row.line not in nameless)
     if roles.classes:
         rows = _by_class(table, roles.classes, map(Row._make, rows))
-    elif _is_kaleidoscope(table):  # which joins several species by commas
+    elif roles.start and roles.label and roles.label.key in titles.CLASS_LISTS:
         rows = (row._replace(label=one) for row in map(Row._make, rows) for one in _tags(row.label) or [""])
     _add(table, roles, rows)
     if is_audioset(keys) and roles.verdict:
@@ -176,8 +177,9 @@ def _bands(table: Table, roles: Roles) -> Sequence[Band | None]:
     """A limit that is no number gives no band: it is only an aid."""
     if not (roles.low and roles.high):
         return [None] * len(table.lines)
-    is_warbler = "soundfiles" in table.keys
-    hertz = 1000 if roles.low.key.endswith("khz") or _is_kaleidoscope(table) or is_warbler else 1
+    is_in_khz = roles.low.key.endswith("khz") or "soundfiles" in table.keys  # as warbleR's tables are
+    if _is_kaleidoscope(table):  # kilohertz for bats, hertz for other sounds
+        is_in_khz = all((to_number(cell) or 0) < MAX_KHZ for cell in roles.high.sample)
     decimal_marks = set("".join(roles.start.sample if roles.start else ())) & {".", ","}
     limits = {}
     for cell in roles.low.values | roles.high.values:
@@ -185,7 +187,7 @@ def _bands(table: Table, roles: Roles) -> Sequence[Band | None]:
         if may_be_thousands(digits) and decimal_marks and digits[-4] not in decimal_marks:
             digits = digits.replace(digits[-4], "")
         if (number := to_number(digits)) is not None:
-            limits[cell] = round(number * (1000 if cell.endswith("kHz") else hertz), 6)
+            limits[cell] = round(number * (1000 if is_in_khz or cell.endswith("kHz") else 1), 6)
     pairs = zip(roles.low.cells, roles.high.cells, strict=True)
     return [band_between(limits.get(low), limits.get(high)) for low, high in pairs]
 

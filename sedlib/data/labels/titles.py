@@ -29,6 +29,8 @@ OTHER_CLASS = (
     *("art", "klasse", "espèce", "espece", "classe", "especie", "espécie", "clase", "specie", "soort"),
 )
 CLASS_OF_TIMED_ROWS = ("name", "type", "text", "value")
+CLASS_LISTS = ("labels", "eventlabels", "tags", "primarylabel", "manualid")
+"""Their cells may hold several classes, even in a row with times."""
 BIRDNET_CLASS = ("commonname", "scientificname", "speciescode", "birds")
 
 SCORE = ("score", "confidence", "conf", "probability", "prob", "matchratio")
@@ -51,9 +53,10 @@ CHECKED = ("verified", "validated", "confirmed")
 
 NOT_CLASS = re.compile(
     r"(view|begin|end|note|comment|remark|date|time|site|location|station|recorder|annotator|observer).*"
-    r"|.*(verified|checked|reviewed)|id|index|unnamed\d*|selection|sequence|fold|split|set|subset|train|test"
+    r"|.*(verified|checked|reviewed)|id|index|unnamed\d*|selec(tion)?|sequence|fold|split|set|subset"
     r"|lat(itude)?|lon(g|gitude)?|year|month|week|day|hour|minute|salience|quality|rating|sex|tier|esc10"
     r"|dataset(id)?|folder|indir|author|user|by|duration|length|overlap|sensitivity|(sample|sampling)rate|channels|count"
+    r"|habitat|weather|(sensor|device|user|source)id"
 )
 """What tables say about a recording or a row, besides its class."""
 
@@ -62,7 +65,7 @@ _TIME = re.compile(
     r"(?:(?P<start>onset|start|begin|from|beginn|anfang|von|début|debut|inicio|início|inizio)"
     r"|(?P<end>offset|end|stop|to|finish|ende|bis|fin|fim|fine|einde|eind|slut)"
     r"|(?P<length>duration|length|dur|deltatime|dauer|durée|duree|duración|duracion|duração|durata|duur))"
-    r"(?:time|timestamp|position|pos)?(?:in)?"
+    r"(?:time|timestamp|datetime|position|pos)?(?:in)?"
     r"(?:(?P<seconds>s|secs?|seconds|ssmsec|hhmmss(?:ms)?|mmss)|(?P<milliseconds>ms|msecs?|millis|milliseconds)"
     r"|(?P<samples>samples?|samp|frames?|ind)|(?P<minutes>mins?|minutes))?"
 )
