@@ -15,7 +15,7 @@ from sedlib.metrics.blocks import Blocks, locate
 from sedlib.metrics.changes import CROSS, FALSE, HIT
 from sedlib.metrics.intersection import Intersection
 from sedlib.metrics.timeline import Spans, Timeline, Track
-from sedlib.metrics.unknown import Stretches, is_excused
+from sedlib.metrics.unknown import Stretches, are_excused
 
 FIFTY_THRESHOLDS = np.arange(1, 100, 2) / 100
 """0.01 to 0.99, as in the DCASE challenges of 2021 and 2022."""
@@ -91,10 +91,7 @@ def _count(
     valid = _covered(found, own, dtc)
     is_false = ~valid
     if len(unknown.onsets):
-        for span, clip in enumerate(found.clips):
-            is_false[span] &= not is_excused(
-                unknown, true, clip, found.onsets[span], found.offsets[span], dtc
-            )
+        is_false = ~(valid | are_excused(unknown, true, found.clips, found.onsets, found.offsets, dtc))
     false = _where(found, is_false)
     hits, homes = (
         _where(own, _covered(own, _where(found, valid), gtc)),

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from sedlib.metrics.timeline import Track
-from sedlib.metrics.unknown import Stretches, is_excused
+from sedlib.metrics.unknown import Stretches, are_excused
 
 
 class Runs(NamedTuple):
@@ -73,8 +73,12 @@ def add_steps(runs: Runs, counted: np.ndarray, blocks: np.ndarray, counter: int,
 
 @njit(cache=True)
 def excused_runs(runs: Runs, clip: int, unknown: Stretches, true: Stretches, dtc: float) -> np.ndarray:
-    excused = np.empty(len(runs.onsets), np.bool_)
-    for run in range(len(excused)):
-        onset, offset = runs.onsets[runs.first[run]], runs.offsets[runs.last[run]]
-        excused[run] = is_excused(unknown, true, clip, onset, offset, dtc)
-    return excused
+    size = len(runs.onsets)
+    clips, onsets, offsets = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    for run in range(size):
+        clips[run], onsets[run], offsets[run] = (
+            clip,
+            runs.onsets[runs.first[run]],
+            runs.offsets[runs.last[run]],
+        )
+    return are_excused(unknown, true, clips, onsets, offsets, dtc)

@@ -58,8 +58,11 @@ class Stretches(NamedTuple):
         """How much of each span they cover."""
         if self.is_empty:
             return np.zeros(len(clips))
-        times = (np.ascontiguousarray(one, np.float64) for one in (onsets, offsets))
-        return _seconds_of(self, clips.astype(np.int64), *times)
+        start, end = (
+            _seconds_until(self, clips.astype(np.int64), np.ascontiguousarray(times, np.float64))
+            for times in (onsets, offsets)
+        )
+        return end - start
 
     def hold_all(self, clips: np.ndarray, onsets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Whether they cover all of each span."""
@@ -68,7 +71,7 @@ class Stretches(NamedTuple):
 
     def hold_most(self, clips: np.ndarray, onsets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Whether they cover half of each span, or more."""
-        return is_most(self.seconds_of(clips, onsets, offsets), offsets - onsets)
+        return _is_most(self.seconds_of(clips, onsets, offsets), offsets - onsets)
 
 
 def unknown_stretches(
@@ -106,43 +109,46 @@ def _open_ended(stretches: list[Stretch], duration: float) -> list[Stretch]:
 
 
 @njit(cache=True)
-def seconds_in(stretches: Stretches, clip: int, onset: float, offset: float) -> float:
-    """How much of one span the stretches cover."""
-    start, stop = stretches.starts[clip], stretches.starts[clip + 1]
-    first = start + np.searchsorted(stretches.offsets[start:stop], onset, side="right")
-    last = start + np.searchsorted(stretches.onsets[start:stop], offset) - 1
-    if last < first:
-        return 0.0
-    from_first = stretches.before[last] - stretches.before[first] - max(onset - stretches.onsets[first], 0)
-    return from_first + min(offset, stretches.offsets[last]) - stretches.onsets[last]
-
-
-@njit(cache=True)
-def _seconds_of(
-    stretches: Stretches, clips: np.ndarray, onsets: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
-    seconds = np.empty(len(clips))
-    for span, clip in enumerate(clips):
-        seconds[span] = seconds_in(stretches, clip, onsets[span], offsets[span])
+def _seconds_until(stretches: Stretches, clips: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each moment, the time that the stretches cover before it, give or take a constant for its clip."""
+    starts, onsets, offsets, before = stretches.starts, stretches.onsets, stretches.offsets, stretches.before
+    seconds = np.zeros(len(clips))
+    for index in range(len(clips)):
+        low, high, time = starts[clips[index]], starts[clips[index] + 1], times[index]
+        if low == high:
+            continue
+        while high - low > 1:  # the last stretch that has begun, or else the first
+            middle = (low + high) // 2
+            low, high = (middle, high) if onsets[middle] < time else (low, middle)
+        seconds[index] = before[low] + max(min(time, offsets[low]) - onsets[low], 0)
     return seconds
 
 
-@njit(cache=True)
-def is_most(unknown: np.ndarray | float, length: np.ndarray | float) -> Any:
+@njit(cache=True, inline="always")
+def _is_most(unknown: Any, length: Any) -> Any:
     """Whether the `unknown` seconds are half of a span's length, or more."""
     return (unknown > 0) & (unknown > length / 2 - TIE)
 
 
 @njit(cache=True)
-def is_excused(
-    unknown: Stretches, true: Stretches, clip: int, onset: float, offset: float, dtc: float
-) -> bool:
-    """Whether a detection is mostly not known, or `true` events cover the share `dtc` of its known part."""
-    seconds, length = seconds_in(unknown, clip, onset, offset), offset - onset
-    if seconds < TIE:
-        return False
-    overlap = seconds_in(true, clip, onset, offset)
-    return is_most(seconds, length) or overlap > max(dtc * (length - seconds) - TIE, TIE)
+def are_excused(
+    unknown: Stretches,
+    true: Stretches,
+    clips: np.ndarray,
+    onsets: np.ndarray,
+    offsets: np.ndarray,
+    dtc: float,
+) -> np.ndarray:
+    """Whether each detection is mostly not known, or `true` events cover the share `dtc` of the rest."""
+    unknown_at = _seconds_until(unknown, clips, onsets), _seconds_until(unknown, clips, offsets)
+    true_at = _seconds_until(true, clips, onsets), _seconds_until(true, clips, offsets)
+    excused = np.zeros(len(clips), np.bool_)
+    for span in range(len(clips)):
+        seconds, length = unknown_at[1][span] - unknown_at[0][span], offsets[span] - onsets[span]
+        if seconds > TIE:
+            overlap, needed = true_at[1][span] - true_at[0][span], dtc * (length - seconds)
+            excused[span] = _is_most(seconds, length) or overlap > max(needed - TIE, TIE)
+    return excused
 
 
 @njit(cache=True)
