@@ -76,6 +76,7 @@ def evaluate(
 ) -> None:
     """Score a system's output against the truth."""
     from sedlib.data.labels.durations import durations_of
+    from sedlib.data.labels.names import composed
     from sedlib.metrics import inputs
     from sedlib.metrics.collar import Collar
     from sedlib.metrics.evaluation import RULES, Evaluation
@@ -101,6 +102,7 @@ def evaluate(
         "segment": Segments(segment),
     }
 
+    classes, covers = (list(map(composed, names or ())) for names in (classes, covers))
     places = durations, truth, events, against  # where recordings may lie
     labels = _read_truth(truth, places, covers, marks_all=labelled == "all")
     if inputs.is_weak(labels):
@@ -124,7 +126,7 @@ def evaluate(
     scored = _scored_clips(labels, outputs, only_scored)
     known = class_names(scored, *(one.classes for one in outputs.values()))
     for option, names in ("--class", classes), ("--covers", covers):
-        if odd := [name for name in names or () if name not in known]:
+        if odd := [name for name in names if name not in known]:
             raise InputError(f"{option} {odd[0]}: not among {', '.join(known)}")
     chosen = list(dict.fromkeys(classes or known))
 
@@ -147,9 +149,7 @@ def evaluate(
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
-def _read_truth(
-    path: Path, places: tuple[Path | None, ...], covers: list[str] | None, marks_all: bool
-) -> "Labels":
+def _read_truth(path: Path, places: tuple[Path | None, ...], covers: list[str], marks_all: bool) -> "Labels":
     from sedlib.data.corpus.coverage import Statement, combined
     from sedlib.data.corpus.summary import printable
     from sedlib.data.labels import read_labels
@@ -182,10 +182,12 @@ def _with_thresholds(output: "SystemOutput", path: Path, threshold: float | None
     if threshold is not None:
         return replace(output, thresholds=dict.fromkeys(output.classes, threshold))
     if path.is_file() and tuning.is_file():
+        from sedlib.data.labels.names import composed
         from sedlib.decoding.choices import Tuning
 
         print(f"F-scores use the thresholds in {tuning}", file=sys.stderr)
-        return replace(output, thresholds=Tuning.load(tuning).thresholds("collar_f1"))
+        tuned = Tuning.load(tuning).thresholds("collar_f1")
+        return replace(output, thresholds={composed(label): value for label, value in tuned.items()})
     return output
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from sedlib.data.labels import read_labels
+from sedlib.data.labels.names import composed
 from sedlib.data.labels.renaming import renamed, true_names
 from sedlib.data.labels.retiming import retimed
 from sedlib.data.records import Labels
@@ -24,7 +25,10 @@ def read_scores(path: Path, truth: Labels, scenarios: Collection[str]) -> System
             scores.require_numbers()
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        arrays[name] = replace(scores, names=tuple(true_names(scores.names, truth, path)))
+        names, classes = true_names(scores.names, truth, path), tuple(map(composed, scores.classes))
+        if len(set(classes)) < len(classes):
+            raise InputError(f"{path}: has two classes that differ only in how their accents are stored")
+        arrays[name] = replace(scores, names=tuple(names), classes=classes)
 
     def array(*names: str) -> Scores:
         if len(arrays) == 1:

@@ -306,3 +306,11 @@ def test_the_truth_may_leave_stretches_and_classes_open(tmp_path, monkeypatch):
     assert "no precision" in sedlib(
         "evaluate", "--truth", "truth.tsv", "--events", "found.tsv", "--labelled", "some"
     )
+
+
+def test_a_class_matches_however_its_accents_are_stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    apart, joined = "me\u0301sange", "m\xe9sange"
+    write_labels(tmp_path / "truth.tsv", labels_of(a=[(1, 2, apart)]))
+    save_scores(tmp_path / "scores.h5", {"any": scores_of([apart], a=[0, 1, 0])})
+    assert evaluate("--scores", "scores.h5", "--class", apart)["per_class"][joined]["collar_f1"] == 1
