@@ -29,6 +29,11 @@ def test_help_imports_nothing_heavy():
     assert not modules & {"torch", "snakemake", "numpy", "numba", "pydantic"}
 
 
+def test_convert_imports_nothing_heavy(tmp_path):
+    (track := tmp_path / "x.txt").write_text("1\t2\towl\n")
+    assert not imported("-m", "sedlib", "convert", track) & {"numpy", "pandas", "python_calamine", "torch"}
+
+
 def test_jobs_without_a_network_import_no_torch():
     scripts = [CHECKOUT / f"workflow_scripts/{name}.py" for name in WITHOUT_TORCH]
     modules = imported("-c", LOAD_SCRIPTS, *scripts)

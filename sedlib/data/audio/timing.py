@@ -1,11 +1,18 @@
 """Real time, and time as an audio editor plays a file. They differ if it is slowed or leaves out pauses."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from sedlib.data.records import Clip, Event
+
+
+def _between(time: float, old: list[float], new: list[float]) -> float:
+    """Linear between the edges, and shifted outside them. Without numpy, so `convert` starts quickly."""
+    after = bisect_right(old, time)
+    before = max(after - 1, 0)
+    slope = (new[after] - new[before]) / (old[after] - old[before]) if 0 < after < len(old) else 1
+    return new[before] + slope * (time - old[before])
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Timing:
         if self.pauses:
             played, real = self._edges
             old, new = (real, played) if as_played else (played, real)
-            time += float(np.interp(time, old, new - old))
+            time = _between(time, old, new)
         return round(time if as_played else time / self.slowed, 9)
 
     def band(self, band: tuple[float, float], as_played: bool) -> tuple[float, float]:
@@ -45,9 +52,9 @@ class Timing:
         return any(start <= onset and offset <= end for _, _, start, end in self.pauses)
 
     @cached_property
-    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
-        pauses = np.array(self.pauses)
-        return pauses[:, :2].ravel(), pauses[:, 2:].ravel() * self.slowed
+    def _edges(self) -> tuple[list[float], list[float]]:
+        played = [time for pause in self.pauses for time in pause[:2]]
+        return played, [time * self.slowed for pause in self.pauses for time in pause[2:]]
 
     def _moved(self, clip: Clip, as_played: bool) -> Clip:
         if self.is_plain:
