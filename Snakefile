@@ -3,6 +3,7 @@
 
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/completion.smk"
 include: "rules/pretrained.smk"
 include: "rules/training.smk"
 include: "rules/tuning.smk"

@@ -33,8 +33,9 @@ from sedlib.models.network import NetworkSpec
 from sedlib.models.weights import DataSpec
 from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.plan import Plan
-from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
+from sedlib.training.clips import Pool, TrainingSet
 from sedlib.training.pack import build_members
+from sedlib.training.targets import TargetEncoder
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 from sedlib.util.memory import tune_memory

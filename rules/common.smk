@@ -35,9 +35,14 @@ ENVIRONMENT = str(layout.WORKFLOW / "envs" / "sedlib.yaml")
 GPU = min(1, RUN.gpus)
 
 
+def one_of(names):
+    """A wildcard's constraint. Without names, nothing meets it."""
+    return "|".join(map(re.escape, sorted(names))) or "(?!)"
+
+
 wildcard_constraints:
-    name="|".join(map(re.escape, PLAN.sets)),
-    system="|".join(map(re.escape, PLAN.systems)),
+    name=one_of(PLAN.sets),
+    system=one_of(PLAN.systems),
     front_end="|".join(PLAN.front_ends),
     variant="(?:@[0-9a-f]+)?",
 

@@ -42,6 +42,8 @@ rule check_audio:
         clips=layout.of_set("{name}", "clips.tsv"),
     log:
         "results/logs/{name}/check_audio.log",
+    wildcard_constraints:
+        name=one_of(PLAN.recorded),
     conda:
         ENVIRONMENT
     params:
@@ -55,12 +57,14 @@ rule check_audio:
 
 rule check_labels:
     input:
-        clips=rules.check_audio.output.clips,
+        clips=layout.of_set("{name}", "clips.tsv"),
     output:
         labels=layout.true_labels("{name}"),
         findings=layout.of_set("{name}", "findings.json"),
     log:
         "results/logs/{name}/check_labels.log",
+    wildcard_constraints:
+        name=one_of(PLAN.recorded - PLAN.completion.kinds.keys()),
     conda:
         ENVIRONMENT
     params:
@@ -94,11 +98,13 @@ rule classes:
 
 rule resample:
     input:
-        clips=rules.check_audio.output.clips,
+        clips=layout.of_set("{name}", "clips.tsv"),
     output:
         audio=layout.audio("{name}", "{variant}"),
     log:
         "results/logs/{name}/resample{variant}.log",
+    wildcard_constraints:
+        name=one_of(PLAN.recorded),
     conda:
         ENVIRONMENT
     params:
@@ -112,7 +118,7 @@ rule resample:
 
 rule features:
     input:
-        audio=rules.resample.output.audio,
+        audio=layout.audio("{name}", "{variant}"),
     output:
         features=layout.features("{front_end}", "{name}", "{variant}"),
     log:

@@ -1,10 +1,12 @@
-# Pseudo labels for weak and unlabelled sets, and their quality where the truth was withheld.
+# Pseudo labels for what the true labels leave open, and their quality where the truth was withheld.
 
 
 rule pseudo_label:
     input:
         unpack(lambda w: networks_of(system_of(w))),
-        unpack(lambda w: {"weak": layout.true_labels(w.name)} if PLAN.sets[w.name].kind == "weak" else {}),
+        unpack(
+            lambda w: {} if PLAN.sets[w.name].kind == "unlabelled" else {"truth": layout.true_labels(w.name)}
+        ),
         unpack(lambda w: input_stores(system_of(w), w.name)),
         tuning=rules.tune.output.tuning,
     output:

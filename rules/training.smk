@@ -10,7 +10,7 @@ if not workflow.remote_exec:
 def training_files(stage, name):
     """What a stage reads of one training set, under the names that TrainingSet has for it."""
     paths = {"windows": stage.windows(name), "labels": stage.labels[name], **embeddings_for(stage, name)}
-    if stage.teacher and stage.method.shares[name].kind != "strong":
+    if stage.teacher and stage.method.shares[name].needs_teacher:
         paths["soft_labels"] = layout.soft_labels(stage.teacher, name)
     return paths
 
@@ -38,6 +38,7 @@ for stage in PLAN.stages.values():
         "train",
         stage=stage.recipe_name,
         seed=CONFIG.seed + stage.seed_offset,
+        is_round=stage.is_round,
         audio_settings=PLAN.audio[stage.audio],
         feature_settings=PLAN.front_ends[stage.front_end],
         **own_code.identity(stage.method),

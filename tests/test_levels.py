@@ -13,8 +13,9 @@ from sedlib.data.windows import Window
 from sedlib.models.front_end import FrontEnd, Statistics
 from sedlib.models.levels import noise_floor
 from sedlib.training.augment import window_gains
-from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
+from sedlib.training.clips import Pool, TrainingSet
 from sedlib.training.disturbances import Disturbances, add_click, jump_level
+from sedlib.training.targets import TargetEncoder
 
 RATE = 16_000
 TIME = np.arange(4 * RATE) / RATE

@@ -19,10 +19,10 @@ def main(
     criterion: Criterion,
     table: Path,
     tagger_tuning: Path | None = None,
-    weak: Path | None = None,
+    truth: Path | None = None,
     embeddings: Path | None = None,
 ) -> None:
-    known, embedded = read_labels(weak) if weak else None, Store(embeddings) if embeddings else None
+    known, embedded = read_labels(truth) if truth else None, Store(embeddings) if embeddings else None
     with job_device() as device:
         ensemble = Ensemble.of(members, taggers, tagger_tuning).to(device)
         write_labels(

@@ -6,7 +6,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from sedlib.config.audio import AudioSettings, FeatureSettings
-from sedlib.config.method import Method
+from sedlib.config.method import Method, Share
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store
 from sedlib.jobs.cache import uncached_members
@@ -18,6 +18,8 @@ from sedlib.models.weights import DataSpec
 from sedlib.training.clips import TrainingSet
 from sedlib.training.train import PreparedSets, train
 from sedlib.training.validation import HeldOut
+from sedlib.util.files import write_bytes
+from sedlib.util.progress import say
 
 SetFiles = dict[str, Path]
 
@@ -36,7 +38,16 @@ def main(
     statistics: Path,
     pretrained: list[Path],
     members: list[Path],
+    is_round: bool,
 ) -> None:
+    if is_round and not any(
+        leaves_open(method.shares[name], own["labels"]) for name, own in training.items()
+    ):
+        say(f"{stage}: the labels leave nothing to a teacher, so the members stay as they are")
+        starts = {path.name: path for path in pretrained}
+        for member in members:
+            write_bytes(member, starts[member.name].read_bytes())
+        return
     data_spec = DataSpec(
         classes=json.loads(classes.read_bytes()),
         audio=audio_settings,
@@ -66,6 +77,10 @@ def main(
                 device=device,
                 files=missing,
             )
+
+
+def leaves_open(share: Share, labels: Path) -> bool:
+    return share.kind != "strong" or not all(clip.is_complete for clip in read_labels(labels).values())
 
 
 def opened(files: SetFiles) -> dict:

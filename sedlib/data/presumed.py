@@ -24,7 +24,7 @@ def with_presumed_absences(labels: Labels, durations: Mapping[str, float]) -> La
 
 
 def lacking_negatives(labels: Labels, durations: Mapping[str, float]) -> set[str]:
-    """The classes that are known absent for less long than present, and far less long than not known."""
+    """The classes that are known absent for far less long than they are present, or not known."""
     if all(clip.is_complete for clip in labels.values()):
         return set()
     present = defaultdict[str, float](float)
@@ -35,7 +35,7 @@ def lacking_negatives(labels: Labels, durations: Mapping[str, float]) -> set[str
     for label in present:
         unknown = sum(total(not_known(clip, label, durations[name])) for name, clip in labels.items())
         absent = seconds - unknown - present[label]
-        if absent < present[label] and absent < unknown / 10:
+        if absent < present[label] / 4 and absent < unknown / 10:
             lacking.add(label)
     return lacking
 

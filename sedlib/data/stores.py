@@ -10,6 +10,7 @@ import numpy as np
 
 from sedlib.config.audio import AudioSettings
 from sedlib.data.records import Clip, Event, Labels
+from sedlib.data.stretches import part_of, reviewed_as_unknown
 from sedlib.data.windows import cut
 from sedlib.util.errors import InputError
 from sedlib.util.files import atomic
@@ -17,6 +18,8 @@ from sedlib.util.progress import track
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 1 << 18
+NEARLY_ALL = 0.9
+"""A window that holds this share of its recording has the recording's tags."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Index:
             for recording, start, end in self.spans()
         ]
 
+    @cached_property
+    def window_durations(self) -> dict[str, float]:
+        return dict(zip(self.names, (self.length / self.rate).tolist(), strict=True))
+
     def spans(self) -> Iterator[tuple[int, float, float]]:
         starts, ends = self.start / self.rate, (self.start + self.length) / self.rate
         return zip(self.recording.tolist(), starts.tolist(), ends.tolist(), strict=True)
@@ -54,23 +61,40 @@ class Index:
     def cut_labels(self, labels: Labels) -> Labels:
         """Each window's labels: its own entry if it has one, else its part of the recording's."""
         windows: Labels = {}
-        current, times = -1, np.empty((0, 2))
-        for name, (recording, start, end) in zip(self.names, self.spans(), strict=True):
+        parts: dict[int, LabelCutter] = {}
+        for name, (number, start, end) in zip(self.names, self.spans(), strict=True):
             if name in labels:
                 windows[name] = labels[name]
                 continue
-            clip = labels[self.recordings[recording]]
-            if recording != current:
-                current, times = (
-                    recording,
-                    np.array([(e.onset, e.offset) for e in clip.events]).reshape(-1, 2),
-                )
-            inside = [clip.events[i] for i in np.flatnonzero((times[:, 0] < end) & (times[:, 1] > start))]
-            events = tuple(
-                Event(max(e.onset, start) - start, min(e.offset, end) - start, e.label) for e in inside
-            )
-            windows[name] = Clip(events, clip.untimed)
+            if number not in parts:
+                recording = self.recordings[number]
+                parts = {number: LabelCutter(labels[recording], self.durations[recording])}
+            windows[name] = parts[number].between(start, end)
         return windows
+
+
+class LabelCutter:
+    """Finds the labels of a recording's windows."""
+
+    def __init__(self, clip: Clip, duration: float) -> None:
+        self.clip, self.duration = reviewed_as_unknown(clip), duration
+        self.kinds = self.clip.events, self.clip.absent, self.clip.unknown
+        self.times = [np.array([(e.onset, e.offset) for e in kind]).reshape(-1, 2).T for kind in self.kinds]
+
+    def between(self, start: float, end: float) -> Clip:
+        """A tag belongs to the recording. In a window it is not known, unless an event there points to it.
+
+        Such an event is a first model's guess, and gives the window no more than the tag.
+        """
+        events, absent, unknown = (
+            tuple(kind[at] for at in np.flatnonzero((onsets < end) & (offsets > start)))
+            for kind, (onsets, offsets) in zip(self.kinds, self.times, strict=True)
+        )
+        window, tags = part_of(Clip(events, absent=absent, unknown=unknown), start, end), self.clip.untimed
+        held = tags if end - start >= NEARLY_ALL * self.duration else tags & window.tags
+        elsewhere = tuple(Event(0.0, end - start, label) for label in sorted(tags - held))
+        timed = tuple(event for event in window.events if event.label not in tags)
+        return Clip(timed, held, window.absent, window.unknown + elsewhere)
 
 
 class Store:

@@ -56,6 +56,13 @@ def not_known(clip: Clip, label: str, duration: float = inf) -> list[Stretch]:
     return without(open_stretches, [*times(clip.events + clip.absent, label), (duration, inf)])
 
 
+def says_nothing(clip: Clip, duration: float) -> bool:
+    """Whether nothing is known of any class at any time."""
+    if clip.is_complete or clip.tags or clip.absent:
+        return False
+    return total(not_known(clip, ANY, duration)) > 0.999 * duration
+
+
 def part_of(clip: Clip, start: float, end: float) -> Clip:
     """The labels from `start` to `end`, with times from `start`. What is not reviewed becomes unknown."""
 

@@ -21,18 +21,18 @@ def label_store(
     tuning: Tuning,
     criterion: Criterion,
     store: Store,
-    weak: Labels | None,
+    truth: Labels | None,
     embeddings: Store | None = None,
 ) -> Labels:
-    """Each window is a clip of its own. With `weak` labels it keeps its recording's tags."""
+    """Each window is a clip of its own, and keeps what the `truth` says of it."""
     index, score_types = store.index, sorted(tuning.score_types(criterion))
-    known = {name: clip.tags for name, clip in index.cut_labels(weak).items()} if weak else None
-    tags = (np.array([name in one for name in ensemble.classes]) for one in known.values()) if known else None
+    known, tags = index.cut_labels(truth) if truth else {}, None
+    if known and all(clip.is_complete for clip in known.values()):
+        tags = (np.array([name in clip.tags for name in ensemble.classes]) for clip in known.values())
     scored = zip(
         index.names, ensemble.score_windows(read_windows(store, embeddings), score_types, tags), strict=True
     )
-    durations = dict(zip(index.names, index.length / index.rate, strict=True))
-    labels: Labels = {}
+    durations, labels = index.window_durations, Labels()
     while chunk := dict(islice(scored, WINDOWS_AT_ONCE)):
         labels |= pseudo_label(ensemble.as_scores(chunk, score_types, durations), tuning, criterion, known)
     return labels

@@ -12,7 +12,7 @@ from sedlib.recipes.parts import Parts, Stage, System, with_systems
 from sedlib.recipes.sets import Sets
 from sedlib.util.errors import InputError
 
-NO_TEACHER = "All training labels are strong, so it learns from them and from no teacher."
+NO_TEACHER = "All training labels are strong and complete, so it learns from them and from no teacher."
 
 
 def parts(config: Config, sets: Sets) -> Parts:
@@ -23,13 +23,13 @@ def parts(config: Config, sets: Sets) -> Parts:
 
 
 def self_training(config: Config, sets: Sets) -> list[Stage]:
-    """A training on true labels. If any labels lack times, each further round goes on from the one before."""
+    """A training on true labels. If they leave anything open, each round goes on from the one before."""
     rounds = [stage(config, sets, "best", "best0", config.best.members)]
-    if any(sets[name].kind != "strong" for name in sets.shares(config.best)):
+    if any(sets[name].needs_teacher for name in sets.shares(config.best)):
         for number in range(1, 1 + config.best.rounds):
             teacher = rounds[-1]
             student = stage(config, sets, "best", f"best{number}", config.best.members, teacher)
-            rounds.append(replace(student, pretrained=teacher.files))
+            rounds.append(replace(student, pretrained=teacher.files, is_round=True))
     return rounds
 
 
@@ -67,7 +67,7 @@ def stage(
     """By the settings under the config's `key`. Unlabelled sets take part only with a teacher."""
     settings: CompactSettings = getattr(config, key)
     shares = {
-        one: share.model_copy(update={"pseudo": False, "kind": sets[one].kind})
+        one: share.model_copy(update={"pseudo": False, "kind": sets[one].kind, "partial": sets[one].partial})
         for one, share in sets.shares(settings).items()
         if teacher or not share.pseudo
     }

@@ -86,7 +86,10 @@ def context_score_types(grid: Grid) -> tuple[str, ...]:
 
 
 def fbcrnn_labeller(config: Config, sets: Sets, teacher: Stage, criterion: str) -> Labeller:
-    """Gives "tags" to the unlabelled sets, or "boundaries" to those and to the weak ones."""
+    """Gives "tags" to the unlabelled sets, or "boundaries" to those and to the weak ones.
+
+    Either way it fills in what other sets leave not known.
+    """
     boundaries = criterion == "boundaries"
     kinds = ("unlabelled", "weak") if boundaries else ("unlabelled",)
     system = System(
@@ -97,7 +100,9 @@ def fbcrnn_labeller(config: Config, sets: Sets, teacher: Stage, criterion: str) 
         grid=config.pseudo_labels,
         tunes_on=sets.validation.name,
     )
-    labelled = tuple(name for name in sets.shares(config.fbcrnn) if sets[name].kind in kinds)
+    labelled = tuple(
+        name for name in sets.shares(config.fbcrnn) if sets[name].kind in kinds or sets[name].partial
+    )
     return Labeller(system, criterion, labelled)
 
 
@@ -105,7 +110,7 @@ def tag_conditioned(config: Config, sets: Sets, iterations: Sequence[Stage]) -> 
     """For each of the last two iterations: label strongly, train each architecture, relabel, train again."""
     settings, validation = config.tcsed, sets.validation.name
     shares = sets.shares(settings)
-    truth = {name: layout.true_labels(name) for name in shares if sets[name].kind == "strong"}
+    truth = {name: layout.true_labels(name) for name in shares if not sets[name].needs_teacher}
     untimed = tuple(name for name in shares if name not in truth)
     tagger = System("tagger", files_of(iterations[-2:]), ("tags",), (), Grid(), validation)
     like = System(

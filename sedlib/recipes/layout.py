@@ -15,6 +15,7 @@ RECORDS = ".snakemake/sedlib"
 """Is made anew when Snakemake's record of the settings is lost, so that no result passes for current."""
 DEMO = Path("demo_data")
 CLASSES = "results/data/classes.json"
+FIRST_MODEL = "results/data/first_model.json"
 PSEUDO_LABEL_QUALITY = "results/pseudo_labels/quality.tsv"
 CNN14 = "results/pretrained/cnn14.safetensors"
 STAGE_SCORES = "results/stages/scores.tsv"
@@ -26,6 +27,11 @@ def of_set(name: str, file: str) -> str:
 
 def true_labels(name: str) -> str:
     return of_set(name, "labels.tsv")
+
+
+def given_labels(name: str) -> str:
+    """As the user gave them, where a first model adds to them."""
+    return of_set(name, "given_labels.tsv")
 
 
 def audio(name: str, variant: str = "") -> str:

@@ -26,6 +26,8 @@ class Stage:
     """The weights to start from. The members take them in turn."""
     teacher: str | None = None
     """The system whose probabilities stand in for the labels that are unknown."""
+    is_round: bool = False
+    """Whether it only adds self-training to the members that it starts from."""
     audio: str = ""
     """Which of the plan's audio settings it has. By default the project's own."""
     seed_offset: int = 0
@@ -63,8 +65,8 @@ class Stage:
 
     @property
     def soft_labels(self) -> list[str]:
-        """The teacher's stores of the sets without event times."""
-        names = (name for name, share in sorted(self.method.shares.items()) if share.kind != "strong")
+        """The teacher's stores of the sets whose labels leave something open."""
+        names = (name for name, share in sorted(self.method.shares.items()) if share.needs_teacher)
         return [layout.soft_labels(self.teacher, name) for name in names] if self.teacher else []
 
     @property

@@ -12,6 +12,8 @@ from sedlib.data.corpus.sets import resolve_sets
 from sedlib.data.synthesis.demo import SOUNDS, demo_data
 from sedlib.recipes import catalogue, layout
 from sedlib.recipes.comparison import plan_comparison
+from sedlib.recipes.completion import plan_completion
+from sedlib.recipes.mixing import mixed_sets
 from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.sets import SetInfo, Sets
 from sedlib.util.errors import InputError
@@ -33,16 +35,21 @@ class Plan:
         """Empty for the demo, whose files may not exist yet."""
         described: Mapping[str, Dataset | SetSettings] = self.datasets or self.data.sets
         extras = set(config.demo.extra_clips) - set(config.demo.clips) if self.is_demo else set()
-        self.sets = Sets(
-            (SetInfo(name, one.role, one.kind, one.origin) for name, one in described.items()), extras
-        )
+        self.mixed = mixed_sets(self.datasets, config.audio.clip_seconds)
+        replaced = {name for one in self.mixed.values() for name in one.replaces}
+        self.recorded = [name for name in described if name not in replaced]
+        """The sets that are read from recordings, and not mixed."""
+        own_sets = (one for name, one in self.datasets.items() if name not in replaced)
+        self.completion = plan_completion(own_sets, config.audio.clip_seconds)
+        infos = [self.info_of(name, described[name]) for name in self.recorded]
+        self.sets = Sets([*infos, *(one.info for one in self.mixed.values())], extras)
         root = layout.DEMO if self.is_demo else Path()
         self.truths = {name: root / one.truth for name, one in described.items() if one.truth}
         self.target = catalogue.default_target(config)
 
         self.own = catalogue.all_parts(config, self.sets)
         """What the project's settings make. The mappings below also hold the comparison's variants."""
-        self.notes, self.unavailable = list(self.own.notes), dict(self.own.unavailable)
+        self.notes, self.unavailable = [*self.data_notes, *self.own.notes], dict(self.own.unavailable)
         self.comparison = plan_comparison(config, self.sets, self.own)
         if self.comparison.faults:
             self.unavailable["comparison"] = "\n".join(self.comparison.faults)
@@ -52,6 +59,15 @@ class Plan:
         self.stages = {stage.name: stage for stage in parts.stages}
         self.labellers = {labeller.system.name: labeller for labeller in parts.labellers}
         self.systems = {system.name: system for system in parts.all_systems}
+
+    def info_of(self, name: str, one: Dataset | SetSettings) -> SetInfo:
+        says_so = isinstance(one, Dataset) and not all(clip.is_complete for clip in one.labels.values())
+        partial = one.kind == "strong" and (says_so or name in self.completion.pausing)
+        return SetInfo(name, one.role, one.kind, one.origin, partial)
+
+    @property
+    def data_notes(self) -> list[str]:
+        return [*(one.note for one in self.mixed.values()), *self.completion.notes]
 
     @property
     def lineage(self) -> list[str]:

@@ -12,10 +12,12 @@ from sedlib.data.corpus.streams import part_streams
 from sedlib.data.labels import read_labels
 from sedlib.data.stores import Store, write_audio
 from sedlib.data.windows import window_length
+from sedlib.inference.first_model.completion import completed
 from sedlib.models.feature_store import store_features
 from sedlib.models.front_end import Statistics
 from sedlib.models.weights import DataSpec
 from sedlib.recipes import layout
+from sedlib.recipes.mixed_stores import store_mixed
 from sedlib.recipes.plan import Plan
 from sedlib.training.validation import HeldOut
 from sedlib.util.errors import InputError
@@ -38,13 +40,19 @@ def prepare(plan: Plan, folder: Path) -> Stored:
     for message in findings.warnings[:SHOWN_WARNINGS]:
         warnings.warn(message, stacklevel=3)
 
-    sets = {}
-    for name, dataset in plan.datasets.items():
-        samples, features = folder / "audio", folder / f"{name}.h5"
-        write_audio(samples, part_streams(dataset, audio.sample_rate, audio.channel), audio)
-        store_features(Store(samples), config.features, features)
+    features, samples = {}, folder / "audio"
+    for name in plan.sets:
+        if name in plan.mixed:
+            labels[name] = store_mixed(plan.mixed[name], audio, {samples: audio})
+        else:
+            write_audio(samples, part_streams(plan.datasets[name], audio.sample_rate, audio.channel), audio)
+        store_features(Store(samples), config.features, folder / f"{name}.h5")
+        features[name] = Store(folder / f"{name}.h5")
         samples.unlink()
-        sets[name] = HeldOut(Store(features), labels[name])
+    additions, notes = completed(plan.completion.kinds, features, labels)
+    for message in notes:
+        warnings.warn(message, stacklevel=3)
+    sets = {name: HeldOut(features[name], additions.get(name, labels[name])) for name in features}
     training = [sets[one.name] for one in plan.sets.with_role("train")]
     classes = sorted({tag for one in training for clip in one.labels.values() for tag in clip.tags})
     measure = Statistics.of if config.features.scaling == "standard" else Statistics.of_levels

@@ -39,6 +39,7 @@ class Provenance:
             "published": [layout.of_system(published, "metrics.json")] * (published in self.plan.systems),
             "round_tunings": [layout.of_system(one.name, "tuning.json") for one in self.rounds],
             "members": self.members,
+            "first_model": [layout.FIRST_MODEL] * bool(self.plan.completion.kinds),
             "clips": [layout.of_set(name, "clips.tsv") for name in self.sets],
             "findings": [layout.of_set(name, "findings.json") for name in self.sets],
         }

@@ -18,6 +18,12 @@ class SetInfo:
     role: Role
     kind: Kind
     origin: Origin
+    partial: bool = False
+    """Whether its labels may leave stretches not known."""
+
+    @property
+    def needs_teacher(self) -> bool:
+        return self.kind != "strong" or self.partial
 
     @property
     def group(self) -> str:

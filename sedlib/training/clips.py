@@ -3,42 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sedlib.config.data import Kind
+from sedlib.data.presumed import with_presumed_absences
 from sedlib.data.records import Clip, Labels
 from sedlib.data.stores import Store
+from sedlib.data.stretches import says_nothing
+from sedlib.training.targets import TargetEncoder
 
-# What a frame's label says of a class. In this order, the labels of a mixture are the maximum of its parts'.
-ABSENT, UNKNOWN, PRESENT = 0, 1, 2
 KINDS: tuple[Kind, ...] = "strong", "weak", "unlabelled"
 STRONG, WEAK, UNLABELLED = range(len(KINDS))
-
-
-class TargetEncoder:
-    """Turns clips' labels into (frames, classes) arrays of ABSENT, UNKNOWN and PRESENT."""
-
-    def __init__(self, classes: Sequence[str], frame_seconds: float) -> None:
-        self.column, self.frame_seconds = {name: column for column, name in enumerate(classes)}, frame_seconds
-
-    def encode(self, clip: Clip, out: np.ndarray) -> np.ndarray:
-        """Times round to the nearest frame edge, but no event shrinks to nothing."""
-        for name in clip.untimed & self.column.keys():
-            out[:, self.column[name]] = UNKNOWN
-        for event in clip.events:
-            if event.label in self.column:
-                first = min(round(event.onset / self.frame_seconds), len(out) - 1)
-                out[
-                    first : max(first + 1, round(event.offset / self.frame_seconds)), self.column[event.label]
-                ] = PRESENT
-        return out
-
-    def tags(self, clip: Clip) -> np.ndarray:
-        present = clip.tags
-        return np.array([name in present for name in self.column])
 
 
 @dataclass(frozen=True)
@@ -99,30 +78,58 @@ class Rows:
         return torch.from_numpy(out)
 
 
+class Example(NamedTuple):
+    """A window of a training set."""
+
+    set: int
+    window: int
+    clip: Clip
+    seconds: float
+    kind: Kind
+
+
+def examples_of(sets: Sequence[TrainingSet], length: int) -> list[Example]:
+    """A window of which nothing is known counts as unlabelled, whatever its set."""
+    examples = []
+    for number, part in enumerate(sets):
+        index = part.windows.index
+        for window, clip in enumerate(index.cut_labels(part.labels).values()):
+            samples = int(index.length[window])
+            if not part.pseudo or (clip.tags and samples > length / 10):  # as in the authors' code
+                kind = "unlabelled" if says_nothing(clip, samples / index.rate) else part.kind
+                examples.append(Example(number, window, clip, samples / index.rate, kind))
+    labelled = {str(at): one for at, one in enumerate(examples) if sets[one.set].kind != "unlabelled"}
+    clips = with_presumed_absences(
+        {at: one.clip for at, one in labelled.items()}, {at: one.seconds for at, one in labelled.items()}
+    )
+    return [one._replace(clip=clips.get(str(at), one.clip)) for at, one in enumerate(examples)]
+
+
 class Pool:
     """The windows of all training sets under one numbering."""
 
-    def __init__(self, sets: Sequence[TrainingSet], target_encoder: TargetEncoder, length: int) -> None:
+    def __init__(
+        self,
+        sets: Sequence[TrainingSet],
+        target_encoder: TargetEncoder,
+        length: int,
+        takes_unlabelled: bool = True,
+    ) -> None:
+        """Unless it `takes_unlabelled` windows, it holds only those with labels or a teacher's."""
         self.target_encoder, self.length = target_encoder, length
         rows = [
-            (number, window, clip)
-            for number, part in enumerate(sets)
-            for window, (samples, clip) in enumerate(
-                zip(
-                    part.windows.index.length,
-                    part.windows.index.cut_labels(part.labels).values(),
-                    strict=True,
-                )
-            )
-            if not part.pseudo or (clip.tags and samples > length / 10)  # as in the authors' code
+            one
+            for one in examples_of(sets, length)
+            if takes_unlabelled or one.kind != "unlabelled" or sets[one.set].soft_labels
         ]
-        self.set, self.clips = np.array([row[0] for row in rows]), [row[2] for row in rows]
-        self.kind = np.array([KINDS.index(part.kind) for part in sets])[self.set]
-        self.peak = np.array([sets[number].windows.index.peak[window] for number, window, _ in rows])
+        self.set, self.clips = np.array([one.set for one in rows]), [one.clip for one in rows]
+        self.kind = np.array([KINDS.index(one.kind) for one in rows])
+        self.peak = np.array([sets[one.set].windows.index.peak[one.window] for one in rows])
         self.tags = np.array([target_encoder.tags(clip) for clip in self.clips])
-        self.windows = Rows([(sets[number].windows, window) for number, window, _ in rows])
+        self.has_untimed = np.array([bool(clip.untimed) for clip in self.clips])
+        self.windows = Rows([(sets[one.set].windows, one.window) for one in rows])
         self.embeddings, self.soft_labels = (
-            Rows([(stores[number], window) for number, window, _ in rows]) if any(stores) else None
+            Rows([(stores[one.set], one.window) for one in rows]) if any(stores) else None
             for stores in ([part.embeddings for part in sets], [part.soft_labels for part in sets])
         )
 

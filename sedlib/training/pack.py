@@ -15,11 +15,12 @@ from torch import Tensor
 from sedlib.data.windows import window_length
 from sedlib.models.weights import DataSpec, TrainedMember, save_weights
 from sedlib.training.augment import Augmenter
-from sedlib.training.clips import KINDS, Pool, Rows, TargetEncoder, TrainingSet
+from sedlib.training.clips import KINDS, Pool, Rows, TrainingSet
 from sedlib.training.curves import Curves
 from sedlib.training.member import Member
 from sedlib.training.sampler import KindSampler, Sampler
 from sedlib.training.spectral import SpectralAugmenter
+from sedlib.training.targets import TargetEncoder
 from sedlib.training.task import Task
 from sedlib.training.validation import HeldOut, Validation
 from sedlib.util.hardware import WrongNumbers
@@ -54,7 +55,8 @@ def build_members(
     """Members that share one pool of clips and one recipe. They take the `pretrained` weights in turn."""
     front_end, recipe = data_spec.front_end().to(device), tasks[0].recipe
     target_encoder = TargetEncoder(data_spec.classes, front_end.hop / front_end.rate)
-    pool = Pool(sets, target_encoder, window_length(data_spec.audio))
+    draws_by_kind = recipe.trains_on == "audio" and bool(recipe.composition)
+    pool = Pool(sets, target_encoder, window_length(data_spec.audio), takes_unlabelled=draws_by_kind)
     torch.backends.cudnn.benchmark = uses(SpeedUp.CUDNN_SEARCH, device.type)
     for rows in pool.windows, pool.embeddings, pool.soft_labels:
         if rows and uses(SpeedUp.RESIDENT_DATA, device.type):
@@ -69,7 +71,7 @@ def build_members(
         augmenter = SpectralAugmenter(pool, sampler, front_end, recipe.augmentation, span)
     else:
         parts = [recipe.composition.get(kind, 0) for kind in KINDS]
-        drawn = KindSampler(pool.kind, parts, recipe.batch_size) if recipe.composition else sampler
+        drawn = KindSampler(pool.kind, parts, recipe.batch_size) if draws_by_kind else sampler
         augmenter = Augmenter(pool, drawn, front_end, recipe, span)
     validation = Validation(held_out, target_encoder, front_end)
     starts = pretrained or [{}]

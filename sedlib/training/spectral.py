@@ -13,10 +13,11 @@ from sedlib.config.best import SpectralAugmentation
 from sedlib.models.front_end import FrontEnd, valid
 from sedlib.training.batch import NOTHING, Batch
 from sedlib.training.buckets import bucket_lengths, padded_length
-from sedlib.training.clips import STRONG, UNKNOWN, UNLABELLED, Pool
+from sedlib.training.clips import STRONG, UNLABELLED, Pool
 from sedlib.training.disturbances import Disturbances
 from sedlib.training.masking import Masking
 from sedlib.training.sampler import Sampler
+from sedlib.training.targets import UNKNOWN, is_open
 
 PER_DECIBEL = math.log(10) / 10  # of ln(power)
 EQUALISER_POINTS = 7
@@ -87,6 +88,8 @@ class SpectralAugmenter:
         reverb_seconds = np.maximum(settings.reverb_seconds * rng.uniform(DRIEST_ROOM, 1, count), 1e-9)
         first_frames = rng.random(count) * frames
         speeds = np.exp(plus_or_minus(rng, math.log(settings.stretch), count))
+        if not pool.soft_labels:  # a slowed clip is heard only in part, for which its tags may not hold
+            speeds = np.where(pool.has_untimed[clips], speeds.clip(min=1), speeds)
         gains = plus_or_minus(rng, 2 * math.log(settings.gain), count, 1)
         echo_strengths = rng.uniform(0, LOUDEST_ECHO, count)
         warps = np.exp(plus_or_minus(rng, math.log(settings.warp_limit), count))
@@ -140,7 +143,7 @@ class SpectralAugmenter:
     def soft_labels(self, draw: SpectralDraw, playback: Playback, clip_labels: Tensor) -> Tensor:
         """The teacher's probabilities where a clip's own labels are unknown, and zeros elsewhere."""
         rows = playback.frame.clamp(max=draw.soft_labels.shape[1] - 1)  # longer clips have true labels
-        probabilities = pick(draw.soft_labels, playback.clip, rows).float() * (clip_labels == UNKNOWN)
+        probabilities = pick(draw.soft_labels, playback.clip, rows).float() * is_open(clip_labels)
         return self.join(probabilities, torch.maximum)
 
     def embeddings(self, draw: SpectralDraw, playback: Playback, visible_frames: Tensor) -> Tensor:

@@ -49,7 +49,9 @@ class PreparedSets:
                 f"the settings name the set {min(missing)}, but there are {', '.join(self.training)}"
             )
         shares = sorted(settings.shares.items())
-        return [replace(self.training[name], **share.model_dump()) for name, share in shares]
+        return [
+            replace(self.training[name], **share.model_dump(exclude={"partial"})) for name, share in shares
+        ]
 
 
 def train(

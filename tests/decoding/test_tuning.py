@@ -168,7 +168,7 @@ def test_a_class_that_cannot_reach_the_precision_gets_no_spans():
 def test_pseudo_labels_respect_known_tags():
     raw_scores = with_tags(scores_of(["dog", "cat"], a=[[1, 0], [0, 0]], b=[[0, 0], [0, 1]]), "frames")
     tuning = tune(raw_scores, labels_of(a=[(0, 1, "dog")], b=[(1, 2, "cat")]), UNFILTERED, ["frame_f1"])
-    known = {"a": frozenset({"cat"})}
+    known = {"a": Clip(untimed=frozenset({"cat"}))}
     cat = Clip(untimed=frozenset({"cat"}))
     assert pseudo_label(raw_scores, tuning, "tags", known) == {"a": cat, "b": cat}
     assert pseudo_label(raw_scores, tuning, "frame_f1", known) == {

@@ -9,9 +9,10 @@ from stand_ins import DATA_SPEC, RATE, audio_store, render
 from sedlib.config.training import Augmentation, Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.training.augment import Augmenter, Draw, warp
-from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, Pool, TargetEncoder, TrainingSet
+from sedlib.training.clips import Pool, TrainingSet
 from sedlib.training.sampler import Sampler
 from sedlib.training.superposition import draw_shifts, shift, superpose
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED, TargetEncoder
 
 CLIPS = {"a": Clip((Event(1, 3, "high"),)), "b": Clip((Event(0, 2, "low"), Event(5.5, 7, "low")))}
 PLAIN = {"warp_sigma": 0, "time_mask_seconds": 0, "frequency_mask_share": 0, "noise": 0}
@@ -80,12 +81,14 @@ def test_clips_of_any_length_meet_and_fit():
 def test_superposition_by_hand():
     """Frames of two samples; the second clip starts two frames late and ends in the middle of a frame."""
     audio = torch.tensor([[[8] * 6], [[100] * 3 + [0] * 3]], dtype=torch.int16)
-    labels = torch.tensor([[[[2, 0], [0, 0], [2, 0]]], [[[1, 1], [1, 1], [0, 0]]]], dtype=torch.uint8)
+    labels = torch.tensor(
+        [[[[PRESENT, 0], [0, 0], [PRESENT, 0]]], [[[TAGGED] * 2, [TAGGED] * 2, [0, 0]]]], dtype=torch.uint8
+    )
     samples, shifts, gains = (torch.tensor(pair)[:, None] for pair in ([6, 3], [0, 2], [0.5, 2.0]))
     mixed, frames = superpose(audio, samples, shifts, gains, length=5, hop=2, fade=1)
     united = shift(labels, shifts, 5).amax(0)
     assert mixed[0].tolist() == pytest.approx([4, 4, 4, 4, 4 + 100, 2 + 200, 200, 0, 0, 0])
-    assert united[0].T.tolist() == [[PRESENT, ABSENT, PRESENT, UNKNOWN, ABSENT], [0, 0, UNKNOWN, UNKNOWN, 0]]
+    assert united[0].T.tolist() == [[PRESENT, ABSENT, PRESENT, TAGGED, ABSENT], [0, 0, TAGGED, TAGGED, 0]]
     assert frames.tolist() == [4]
 
 
@@ -147,4 +150,4 @@ def test_audio_kept_on_the_device_equals_audio_from_the_stores(tmp_path):
 def test_frame_labels_round_to_the_nearest_edge_and_keep_short_events():
     clip = Clip((Event(0.029, 0.071, "a"), Event(0.101, 0.104, "a"), Event(0, 1, "other")), frozenset("b"))
     encoded = TargetEncoder("abc", 0.02).encode(clip, np.zeros((7, 3), np.uint8))
-    assert encoded.T.tolist() == [[0, 2, 2, 2, 0, 2, 0], [UNKNOWN] * 7, [ABSENT] * 7]
+    assert encoded.T.tolist() == [[0, 3, 3, 3, 0, 3, 0], [TAGGED] * 7, [ABSENT] * 7]

@@ -17,9 +17,10 @@ from sedlib.config.training import Recipe
 from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.training.augment import Augmenter, Draw
-from sedlib.training.clips import Pool, TargetEncoder, TrainingSet
+from sedlib.training.clips import Pool, TrainingSet
 from sedlib.training.objectives import build_objective
 from sedlib.training.sampler import KindSampler
+from sedlib.training.targets import TargetEncoder
 from sedlib.training.task import task_of
 
 TEACHER = "mean_teacher", {"ramp_steps": 5, "consistency": 2, "decay": 0.9}

@@ -8,10 +8,11 @@ from sedlib.training.batch import Batch
 from sedlib.training.objectives.forward_backward import ForwardBackward
 from sedlib.training.objectives.frame_wise import FrameWise
 from sedlib.training.optimiser import Optimiser, learning_rate
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED, UNKNOWN
 
 FORWARDS, BACKWARDS = [0.1, 0.6, 0.7, 0.8, 0.5], [0.9, 0.5, 0.4, 0.3, 0.5]  # the fifth frame is padding
-TAGGED = -(log(0.9) + log(0.6) + log(0.7) + log(0.8)) / 4
-ABSENT = -(log(0.1) + log(0.4) + log(0.3) + log(0.2)) / 4
+WEAK_LOSS = -(log(0.9) + log(0.6) + log(0.7) + log(0.8)) / 4
+SILENCE_LOSS = -(log(0.1) + log(0.4) + log(0.3) + log(0.2)) / 4
 FROM_1_TO_2 = -(log(0.9) + log(0.6) + log(0.7) + log(0.8) + log(0.9) + log(0.5) + log(0.4) + log(0.7)) / 8
 FROM_0_TO_2 = FROM_1_TO_2 + (log(0.9) - log(0.1)) / 8
 
@@ -27,13 +28,16 @@ def batch(labels):
 @pytest.mark.parametrize(
     ("labels", "strong_label_loss", "expected"),
     [
-        ([0, 0, 0, 0], True, ABSENT),
-        ([1, 1, 1, 1], True, TAGGED),
-        ([0, 2, 2, 0], True, FROM_1_TO_2),
-        ([0, 2, 2, 0], False, TAGGED),
-        ([2, 0, 2, 0], True, FROM_0_TO_2),  # only the outer boundaries matter
-        ([2, 1, 2, 0], True, FROM_0_TO_2),  # a weak part between them leaves them known
-        ([0, 2, 2, 1], True, TAGGED),  # one beyond them does not
+        ([ABSENT, ABSENT, ABSENT, ABSENT], True, SILENCE_LOSS),
+        ([TAGGED, TAGGED, TAGGED, TAGGED], True, WEAK_LOSS),
+        ([ABSENT, PRESENT, PRESENT, ABSENT], True, FROM_1_TO_2),
+        ([ABSENT, PRESENT, PRESENT, ABSENT], False, WEAK_LOSS),
+        ([PRESENT, ABSENT, PRESENT, ABSENT], True, FROM_0_TO_2),  # only the outer boundaries matter
+        ([PRESENT, TAGGED, PRESENT, ABSENT], True, FROM_0_TO_2),  # a weak part between them leaves them known
+        ([ABSENT, PRESENT, PRESENT, TAGGED], True, WEAK_LOSS),  # one beyond them does not
+        ([ABSENT, PRESENT, PRESENT, UNKNOWN], True, WEAK_LOSS),
+        ([ABSENT, UNKNOWN, ABSENT, ABSENT], True, -(log(0.9) + log(0.6) + log(0.7)) / 8),  # the silent ends
+        ([UNKNOWN] * 4, False, 0),
     ],
 )
 def test_the_fbcrnn_losses_by_hand(labels, strong_label_loss, expected):
@@ -44,9 +48,11 @@ def test_the_fbcrnn_losses_by_hand(labels, strong_label_loss, expected):
 def test_the_frame_loss_skips_unknown_frames_and_conditions_on_the_tags():
     given = []
     objective = FrameWise(lambda features, frames, tags, _: given.append(tags.item()) or logits(FORWARDS))
-    assert objective(batch([0, 2, 1, 0])).item() == pytest.approx(-(log(0.9) + log(0.6) + log(0.2)) / 4)
-    assert objective(batch([1, 1, 1, 1])).item() == 0
-    objective(batch([0, 0, 0, 0]))
+    assert objective(batch([ABSENT, PRESENT, TAGGED, ABSENT])).item() == pytest.approx(
+        -(log(0.9) + log(0.6) + log(0.2)) / 4
+    )
+    assert objective(batch([TAGGED, TAGGED, TAGGED, TAGGED])).item() == 0
+    objective(batch([ABSENT, ABSENT, ABSENT, ABSENT]))
     assert given == [True, True, False]
 
 

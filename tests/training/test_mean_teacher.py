@@ -22,6 +22,7 @@ from sedlib.training.objectives.tagging import Tagging
 from sedlib.training.optimiser import learning_rate
 from sedlib.training.pack import MemberJob, train_pack
 from sedlib.training.sampler import KindSampler
+from sedlib.training.targets import PRESENT, TAGGED
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut
 
@@ -41,7 +42,7 @@ class Fixed(nn.Module):
         return self.scores, self.clip
 
 
-def batch(labels=((0, 2, 0, 0), (1, 1, 1, 1), (0, 0, 0, 0)), kinds=(STRONG, WEAK, UNLABELLED)):
+def batch(labels=((0, PRESENT, 0, 0), (TAGGED,) * 4, (0, 0, 0, 0)), kinds=(STRONG, WEAK, UNLABELLED)):
     labels = torch.tensor(labels, dtype=torch.uint8)[..., None]
     return Batch(None, torch.tensor([4, 4, 2]), labels, torch.tensor(kinds), torch.arange(3), torch.zeros(3))
 
@@ -72,7 +73,9 @@ def test_unlabelled_clips_reach_only_the_consistency_loss():
 
 
 def test_mixup_blends_the_targets_and_unknown_frames_count_for_nothing():
-    mixed = batch(((2, 2, 0, 0), (0, 0, 1, 1), (0, 0, 0, 0)), (STRONG, STRONG, UNLABELLED))
+    mixed = batch(
+        ((PRESENT, PRESENT, 0, 0), (0, 0, TAGGED, TAGGED), (0, 0, 0, 0)), (STRONG, STRONG, UNLABELLED)
+    )
     mixed = replace(mixed, partners=torch.tensor([1, 0, 2]), shares=torch.tensor([0.25, 0.25, 0]))
     first = 0.75 * log(0.8) + 0.25 * log(0.2) + 0.75 * log(0.6)
     second = 0.25 * log(0.3) + 0.75 * log(0.7) + 0.25 * log(0.4)

@@ -13,8 +13,9 @@ from sedlib.data.records import Clip, Event
 from sedlib.data.stores import Store, write_features
 from sedlib.models.front_end import FrontEnd
 from sedlib.training.augment import Augmenter, draw_mixup
-from sedlib.training.clips import PRESENT, STRONG, UNLABELLED, WEAK, Pool, TargetEncoder, TrainingSet
+from sedlib.training.clips import STRONG, UNLABELLED, WEAK, Pool, TrainingSet
 from sedlib.training.sampler import KindSampler
+from sedlib.training.targets import PRESENT, TargetEncoder
 
 CLIPS = {"a": Clip((Event(0.96, 3.04, "high"),)), "b": Clip((Event(0, 2, "low"), Event(5.6, 7.04, "low")))}
 FRONT_END = FrontEnd(RATE, FeatureSettings(bands=16, low_hz=0, recorded_level=True, scaling="decibels"))
@@ -59,7 +60,7 @@ def test_mixup_blends_stored_features_before_their_logarithm_and_embeddings_alik
     expected = 10 * np.log10(0.75 * first[:376] + 0.25 * second)
     np.testing.assert_allclose(batch.features[long][0, :376], expected, atol=0.05)
     assert (batch.frames == 500).all()
-    assert batch.embeddings[long][0, [0, 12, 100]].tolist() == [[0, 0.5, 1], [1.5, 0.5, 1], [0, 0, 0.75]]
+    assert batch.embeddings[long][0, [0, 12, 100]].tolist() == [[0, 0.75, 1], [2.25, 0.75, 1], [0, 0, 0.75]]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -15,11 +15,12 @@ from sedlib.data.stores import Store, write_features
 from sedlib.models.weights import MemberMetadata, load_weights
 from sedlib.report.training import discarded_trainings
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN, TrainingSet
+from sedlib.training.clips import TrainingSet
 from sedlib.training.objectives.soft_frames import SoftFrames, edges
 from sedlib.training.optimiser import Optimiser, learning_rate
 from sedlib.training.pack import MemberJob, build_members, train_pack
 from sedlib.training.spectral import reverberate, warping
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED, UNKNOWN
 from sedlib.training.task import task_of
 from sedlib.training.validation import HeldOut, Validation
 
@@ -136,7 +137,7 @@ class Constant(torch.nn.Module):
     ("labels", "soft_labels", "targets", "edge"),
     [
         ([PRESENT, PRESENT, PRESENT, ABSENT], None, [1, 0.5], 0.5),
-        ([UNKNOWN, UNKNOWN, PRESENT, PRESENT], None, [None, 1], 1),
+        ([TAGGED, TAGGED, PRESENT, PRESENT], None, [None, 1], 1),
         ([UNKNOWN] * 4, [0.1, 0.1, 0.5, 0.7], [0.1, 0.6], 0.5),
     ],
 )

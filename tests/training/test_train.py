@@ -25,9 +25,9 @@ from sedlib.inference.export.onnx_file import save_onnx
 from sedlib.models.network import EmbeddingShape, NetworkSpec
 from sedlib.models.weights import TrainedMember
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT, PRESENT, UNKNOWN
 from sedlib.training.objectives.own_loss import OwnLoss
 from sedlib.training.objectives.soft_frames import SoftFrames
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED
 from sedlib.util.own_code import CodeFile
 
 SOURCE = """\
@@ -213,7 +213,7 @@ def test_the_cross_entropy_as_an_own_loss_is_the_stock_one():
     sizes = {"name": "Net"}
     spec = NetworkSpec(architecture="own", sizes=sizes, bands=4, classes=2, hop_seconds=1, clip_frames=20)
     network = spec.build(CodeFile("ideas.py", SOURCE.encode()).load("Net").func)
-    labels = torch.tensor([ABSENT, UNKNOWN, PRESENT], dtype=torch.uint8)[torch.randint(3, (2, 20, 2))]
+    labels = torch.tensor([ABSENT, TAGGED, PRESENT], dtype=torch.uint8)[torch.randint(3, (2, 20, 2))]
     batch = Batch(torch.randn(2, 20, 4), torch.tensor([20, 11]), labels)
     stock, own = (SoftFrames(network, 5, own_loss=loss)(batch) for loss in (None, OwnLoss(cross_entropy)))
     assert own.item() == pytest.approx(stock.item(), rel=1e-5)

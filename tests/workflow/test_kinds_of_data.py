@@ -56,7 +56,7 @@ def test_long_stereo_recordings_of_one_class_with_only_raven_tables(root):
 def test_two_hundred_class_folders_with_background_and_unlabelled_audio(root):
     for folder in [*(f"species {number:03}" for number in range(200)), "background", "unlabelled"]:
         for take in range(2):
-            record(root / folder / f"{folder} {take}.wav", 0.5 + take / 10)
+            record(root / folder / f"{folder} {take}.wav", 0.95 + take / 10)
     project, output, metrics = run_on(root, {"audio": {"clip_seconds": 1}})
     assert "Validation has no event times" in output
     assert trained_in(output) == {"fbcrnn0/0", "fbcrnn1/0", "best0/0", "best1/0"}
@@ -93,10 +93,40 @@ def test_weak_ultrasound_in_one_table_with_strong_validation_and_a_missing_clip(
     assert metrics["validation"]["clips"] == 4
     assert "psds1" in metrics["validation"]
     [table] = (project.folder / "results/pseudo_labels/fbcrnn0_strong").glob("*.tsv")
-    assert read_labels(table)["train1.wav#t=0.2,0.7"].tags == {"b"}
+    windows = [read_labels(table)[f"train1.wav#t={times}"] for times in ("0,0.5", "0.2,0.7")]
+    assert windows[0].tags | windows[1].tags == {"b"}
     assert (
         json.loads((project.folder / f"results/data/{table.stem}/findings.json").read_text())["counts"][
             "missing"
         ]
         == 1
     )
+
+
+def test_isolated_clips_beside_one_recording_whose_labels_stop(root):
+    time = np.arange(60 * 2000) / 2000
+    calls = 0.3 * np.sin(2 * np.pi * 400 * time) * (time % 0.5 < 0.2)
+    (root / "wren").mkdir(parents=True)
+    soundfile.write(
+        root / "pond.wav", calls + 0.01 * np.random.default_rng(0).standard_normal(len(time)), 2000
+    )
+    (root / "pond.txt").write_text("".join(f"{n / 2}\t{n / 2 + 0.2}\tfrog\n" for n in range(40)))
+    for take in range(2):
+        record(root / "wren" / f"{take}.wav", 0.3, 2000)
+    sets = {
+        "pond": {"audio": ".", "labels": "pond.txt", "exclude": ["wren"]},
+        "clips": {"audio": "wren", "class_folders": ".", "kind": "weak"},
+    }
+    small = {"data": {"root": str(root), "sets": sets}, "audio": {"sample_rate": 2000, "clip_seconds": 2}}
+    project = Project(root.parent / "project").configure(TINY, SHORT_BEST, small)
+    output = project.run("results/best")
+    assert trained_in(output) == {"best0/0", "best1/0"}
+    assert list(project.metrics("best")["validation"]["per_class"]) == ["frog", "wren"]
+    labels = read_labels(project.folder / "results/data/pond/labels.tsv")
+    [doubted] = (stretch for clip in labels.values() for stretch in clip.unknown)
+    assert doubted.offset - doubted.onset == pytest.approx(40.3, abs=0.01)
+    for text in output, (project.folder / "results/best/report.html").read_text():
+        assert "a first model hears the same sounds going on" in text
+
+    project.configure(TINY, SHORT_BEST, small, {"data": {"labelled": "all"}})
+    assert not {job for job in project.planned("results/best") if "best1" in job or "Listen" in job}

@@ -11,6 +11,7 @@ import numpy as np
 from sedlib.config.data import DataSettings, DemoSettings, SetSettings
 from sedlib.data.labels import write_labels
 from sedlib.data.records import Labels
+from sedlib.data.synthesis.noise import coloured_noise, shaped_noise
 from sedlib.data.synthesis.soundscapes import Mixer, write_clip
 from sedlib.util.files import write_text
 
@@ -41,7 +42,7 @@ class Voice:
 
     def noise(self, centre_hz: float, octaves: float) -> np.ndarray:
         length = len(self.time)
-        return _noise(
+        return shaped_noise(
             self.rng, length, self.rate, lambda hz: np.exp(-((np.log2(hz / centre_hz) / octaves) ** 2))
         )
 
@@ -114,7 +115,7 @@ def _write_audio(folder: Path, name: str, settings: DemoSettings, rate: int) -> 
         events={
             sound.__name__: partial(_event, sound, spread, rate, settings.event_seconds) for sound in SOUNDS
         },
-        background=partial(_background, round(settings.seconds * rate), rate),
+        background=partial(coloured_noise, round(settings.seconds * rate), rate),
         rate=rate,
         seconds=settings.seconds,
         snr_db=(6, 18),
@@ -140,20 +141,6 @@ def _event(
     time = np.arange(round(rng.uniform(min(seconds), max(seconds)) * rate), dtype=np.float32) / rate
     fade = np.minimum(1, np.minimum(time, time[::-1]) / 0.01)
     return sound(Voice(rng, spread, rate, time)) * fade
-
-
-def _background(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
-    slope = rng.uniform(0.2, 0.9)
-    return _noise(rng, length, rate, lambda hz: (hz + 50) ** -slope)
-
-
-def _noise(
-    rng: np.random.Generator, length: int, rate: int, gain: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    size = 1 << (length - 1).bit_length()
-    hz = np.linspace(1, rate / 2, size // 2 + 1, dtype=np.float32)
-    spectrum = rng.standard_normal(2 * len(hz), np.float32).view(np.complex64)
-    return np.fft.irfft(spectrum * gain(hz))[:length]
 
 
 def _room_and_microphone(rng: np.random.Generator, samples: np.ndarray, rate: int) -> np.ndarray:

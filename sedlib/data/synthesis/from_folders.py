@@ -41,15 +41,24 @@ def load_sources(
         raise InputError("\n".join(faults))
 
     def one_of(paths: list[Path]) -> Sound:
-        def draw(rng: np.random.Generator) -> np.ndarray:
-            path = paths[rng.integers(len(paths))]
-            start = rng.uniform(0, max(0, durations[path] - seconds))
-            samples, source_rate = excerpt(path, start, start + seconds)
-            return np.concatenate(list(stream_array(samples, source_rate, rate)))
-
-        return draw
+        return excerpts_from({path: durations[path] for path in paths}, rate, seconds)
 
     return {label: one_of(paths) for label, paths in by_class.items()}, one_of(background_files)
+
+
+def excerpts_from(
+    durations: Mapping[Path, float], rate: int, seconds: float, channel: int | None = None
+) -> Sound:
+    """Draws at most `seconds` from one of the recordings."""
+    paths = list(durations)
+
+    def draw(rng: np.random.Generator) -> np.ndarray:
+        path = paths[rng.integers(len(paths))]
+        start = rng.uniform(0, max(0, durations[path] - seconds))
+        samples, source_rate = excerpt(path, start, start + seconds)
+        return np.concatenate(list(stream_array(samples, source_rate, rate, channel)))
+
+    return draw
 
 
 def write_set(out: Path, mixer: Mixer, count: int, seed: int) -> Labels:

@@ -6,8 +6,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sedlib.models.network import Network
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT, PRESENT
 from sedlib.training.objectives import Objective, frame_mean
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED, UNKNOWN
 
 
 class ForwardBackward(Objective):
@@ -23,18 +23,25 @@ class ForwardBackward(Objective):
 
 
 def losses(forwards: Tensor, backwards: Tensor, labels: Tensor, strong_label_loss: bool) -> Tensor:
-    """The strong label loss where a class's first onset and last offset are known, else the weak loss."""
-    tags = labels.amax(1, keepdim=True) > ABSENT
+    """The strong label loss where a class's first onset and last offset are known, else the weak loss.
+
+    If even the tag is not known, only the known silence at the clip's two ends counts.
+    """
+    state = labels.amax(1, keepdim=True)
+    tags = state >= TAGGED
+    begun, to_come = so_far_and_ahead(labels == PRESENT)
+    perhaps_begun, perhaps_to_come = so_far_and_ahead(labels > ABSENT)
+    of_forwards, of_backwards = cross_entropy(forwards, begun), cross_entropy(backwards, to_come)
+    silent_ends = (of_forwards * ~perhaps_begun + of_backwards * ~perhaps_to_come) / 2
     weak = cross_entropy(torch.maximum(forwards, backwards), tags.expand_as(forwards))
+    weak = torch.where(state == UNKNOWN, silent_ends, weak)
     if not strong_label_loss:
         return weak
-    begun, to_come = unpadded(labels == PRESENT)
-    perhaps_begun, perhaps_to_come = unpadded(labels > ABSENT)
     known = tags & ((begun == perhaps_begun) & (to_come == perhaps_to_come)).all(1, keepdim=True)
-    return torch.where(known, (cross_entropy(forwards, begun) + cross_entropy(backwards, to_come)) / 2, weak)
+    return torch.where(known, (of_forwards + of_backwards) / 2, weak)
 
 
-def unpadded(active: Tensor) -> tuple[Tensor, Tensor]:
+def so_far_and_ahead(active: Tensor) -> tuple[Tensor, Tensor]:
     """Has the class sounded up to each frame, and does it sound from each frame on?"""
     count = active.cumsum(1)
     return count > 0, (count < count[:, -1:]) | active

@@ -9,8 +9,9 @@ from sedlib.models.front_end import valid
 from sedlib.models.layers import whole_strides
 from sedlib.models.network import Network
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT, PRESENT, STRONG, UNLABELLED, WEAK
+from sedlib.training.clips import STRONG, UNLABELLED, WEAK
 from sedlib.training.objectives import Objective
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED
 
 
 class MeanTeacher(Objective):
@@ -38,11 +39,11 @@ class MeanTeacher(Objective):
         stride = self.student.stride
         unpadded = valid(-(-batch.frames // stride), scores.shape[1])[..., None]
         labels = whole_strides(batch.labels, stride).unflatten(1, (-1, stride)).amax(2)
-        tags = batch.labels.amax(1) > ABSENT
+        tags = batch.labels.amax(1)
         tagged = batch.kinds != UNLABELLED if self.tags_from_strong else batch.kinds == WEAK
 
         frame_loss = cross_entropy(scores, batch.mixed(labels == PRESENT), batch.mixed(labels == ABSENT))
-        clip_loss = cross_entropy(clip, batch.mixed(tags), batch.mixed(~tags))
+        clip_loss = cross_entropy(clip, batch.mixed(tags >= TAGGED), batch.mixed(tags == ABSENT))
         supervised = mean_of(frame_loss, unpadded & (batch.kinds == STRONG)[:, None, None])
         supervised = supervised + mean_of(clip_loss, tagged[:, None])
         distance = mean_of((scores - taught_scores).square(), unpadded) + (clip - taught_clip).square().mean()

@@ -8,9 +8,9 @@ from sedlib.models.front_end import valid
 from sedlib.models.layers import linear_softmax, whole_strides
 from sedlib.models.network import Network
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT, PRESENT
 from sedlib.training.objectives import Objective, frame_mean
 from sedlib.training.objectives.own_loss import OwnLoss
+from sedlib.training.targets import ABSENT, PRESENT, TAGGED, UNKNOWN
 
 CLIP_WEIGHT = 0.5
 
@@ -31,7 +31,7 @@ class SoftFrames(Objective):
     def forward(self, batch: Batch) -> Tensor:
         logits, stride = self.network(batch.features, batch.frames, batch.embeddings), self.network.stride
         frames = -(-batch.frames // stride)
-        least, most = (whole_strides(one, stride).unflatten(1, (-1, stride)).mean(2) for one in bounds(batch))
+        least, most = (coarsened(one, stride) for one in bounds(batch))
         stress = 1 + self.edge_weight * edges(least, frames)
         if self.own_loss:
             known = 1 - (most - least)
@@ -42,8 +42,15 @@ class SoftFrames(Objective):
             loss = frame_mean(losses * stress, frames)
         if batch.soft_labels is not None:
             return loss
-        clip = linear_softmax(logits.sigmoid() * valid(frames, logits.shape[1])[..., None])
-        return loss + CLIP_WEIGHT * F.binary_cross_entropy_with_logits(clip.logit(1e-6), most.amax(1))
+        pooled = valid(frames, logits.shape[1])[..., None] & (coarsened(batch.labels == UNKNOWN, stride) < 1)
+        clip = linear_softmax(logits.sigmoid() * pooled)
+        tags = coarsened(batch.labels >= TAGGED, stride).amax(1)
+        return loss + CLIP_WEIGHT * F.binary_cross_entropy_with_logits(clip.logit(1e-6), tags)
+
+
+def coarsened(targets: Tensor, stride: int) -> Tensor:
+    """The means over the network's frames."""
+    return whole_strides(targets.float(), stride).unflatten(1, (-1, stride)).mean(2)
 
 
 def edges(targets: Tensor, frames: Tensor) -> Tensor:

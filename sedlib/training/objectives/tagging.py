@@ -4,8 +4,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sedlib.training.batch import Batch
-from sedlib.training.clips import ABSENT
 from sedlib.training.objectives import Objective
+from sedlib.training.targets import TAGGED, UNKNOWN
 
 
 class Tagging(Objective):
@@ -13,7 +13,10 @@ class Tagging(Objective):
 
     def forward(self, batch: Batch) -> Tensor:
         logits = self.network(batch.features, batch.frames, batch.visible)
-        return binary_cross_entropy_with_logits(logits, batch.mixed(batch.labels.amax(1) > ABSENT))
+        tags = batch.labels.amax(1)
+        known = 1 - batch.mixed(tags == UNKNOWN)
+        targets = batch.mixed(tags >= TAGGED) / known.clamp(min=1e-6)
+        return binary_cross_entropy_with_logits(logits, targets.clamp(max=1), known)
 
 
 build = Tagging
