@@ -29,6 +29,8 @@ from sedlib.util.errors import InputError
 __all__ = ["CRITERIA", "Tuning", "tune"]
 
 CRITERIA = "collar_f1", "psds1", "psds2", "frame_f1", "boundaries"
+CLIPS_FOR_A_MASK = 5
+"""With fewer clips with a class, or without it, its tag threshold is too much of a guess to veto events."""
 
 
 def tune(
@@ -159,9 +161,11 @@ class _Search:
             filters += [sebb(ratio=ratio) for ratio in grid.csebb_ratios]
         return list(product(_from_middle(self.contexts) or ["frames"], filters))
 
-    def masks(self, criterion: str) -> tuple[Mask, ...]:
+    def masks(self, criterion: str, label: int) -> tuple[Mask, ...]:
         if criterion == "collar_f1":
-            return ("hard",)
+            tagged, known = self.truth.tags[label], ~self.truth.unknown_tags[label]
+            is_guess = min(tagged.sum(), (known & ~tagged).sum()) < CLIPS_FOR_A_MASK
+            return ("none",) if is_guess and self.grid.guard and not self.weak else ("hard",)
         if criterion == "frame_f1":
             return ("none",)
         if self.grid.guard:  # tag thresholds fit the validation set, so there a hard mask looks too good
@@ -177,7 +181,7 @@ class _Search:
             for criterion in criteria:
                 if criterion == "psds2" and isinstance(one, Sebb):  # boundaries hardly count there
                     continue
-                for mask in self.masks(criterion):
+                for mask in self.masks(criterion, label):
                     values = masked(filtered, mask, self.frames.values[label], self.tag_thresholds[label])
                     choice = Choice(score_type=score_type, filter=one, mask=mask)
                     tables[criterion][label].append(_Trial(choice, *self.judge(criterion, values, label)))
@@ -218,7 +222,7 @@ class _Search:
     def from_tags(self, criterion: str, label: int, left_out: np.ndarray) -> Choice:
         """The choice where labels have no times."""
         score_type, median = self.filters[0]
-        choice = Choice(score_type=score_type, filter=median, mask=self.masks(criterion)[0])
+        choice = Choice(score_type=score_type, filter=median, mask=self.masks(criterion, label)[0])
         if criterion in SCENARIOS:
             return choice
         values = median(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
