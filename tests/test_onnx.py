@@ -21,7 +21,7 @@ from sedlib.config.best import BiCrnnSizes
 from sedlib.data.windows import Window
 from sedlib.decoding.choices import Choice, Median, Sebb, Tuning
 from sedlib.inference.ensemble import Ensemble, EnsembleMetadata
-from sedlib.inference.export.onnx_file import save_onnx
+from sedlib.inference.export.onnx_file import median_decoding, save_onnx
 from sedlib.models.network import NetworkSpec
 
 TOLERANCE = 1e-3  # a rounding to int16 or float16 can fall the other way
@@ -41,8 +41,8 @@ FEATURES = {
 }
 
 
-def tuning(filter):
-    choice = Choice(score_type="frames", filter=filter, mask="hard", threshold=0.55)
+def tuning(filter, mask="hard"):
+    choice = Choice(score_type="frames", filter=filter, mask=mask, threshold=0.55)
     return Tuning(
         hop_seconds=0.04,
         tag_thresholds=dict.fromkeys(DATA_SPEC.classes, 0.3),
@@ -52,6 +52,12 @@ def tuning(filter):
 
 
 MEDIANS = tuning(Median(seconds=0.2))
+
+
+def test_a_class_without_a_mask_needs_no_tag():
+    label = DATA_SPEC.classes[0]
+    assert median_decoding(MEDIANS, label)["tag_threshold"] == 0.3
+    assert median_decoding(tuning(Median(seconds=0.2), "none"), label)["tag_threshold"] == 0
 
 
 def random_ensemble(**features):

@@ -85,3 +85,12 @@ def test_the_papers_tuning_and_pseudo_labels_stay_as_published(preset, tmp_path)
     assert config.tuning.csebb == config.tuning.guard == (preset != "paper")
     assert not config.pseudo_labels.csebb
     assert not config.pseudo_labels.guard
+
+
+@pytest.mark.parametrize(("clips", "mask"), [(4, "none"), (5, "hard")])
+def test_a_tag_threshold_vetoes_events_only_if_enough_clips_chose_it(clips, mask):
+    rows = {f"{kind}{n}": [[score, 0]] for kind, score in (("dog", 0.9), ("empty", 0.1)) for n in range(clips)}
+    truth = labels_of(**{name: [(0, 1, "dog")] * name.startswith("dog") for name in rows})
+    scores = scores_of(["dog"], **rows)
+    raw_scores = {"frames": scores, "tags": scores}
+    assert tune(raw_scores, truth, Grid(), ["collar_f1"]).of("collar_f1")["dog"].mask == mask

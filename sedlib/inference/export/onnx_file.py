@@ -46,10 +46,10 @@ def describe(detector: Detector) -> dict[str, Any]:
 def median_decoding(tuning: Tuning, label: str) -> dict[str, float | None]:
     """For those who decode without sedlib."""
     choice = tuning.of(DETECTION)[label]
-    assert isinstance(choice.filter, Median) and choice.mask == "hard"
+    assert isinstance(choice.filter, Median) and choice.mask != "soft"
     return {
         "median_frames": odd_frames(choice.filter.seconds, tuning.hop_seconds),
         "threshold": choice.threshold,
-        "tag_threshold": tuning.tag_thresholds[label],
+        "tag_threshold": tuning.tag_thresholds[label] if choice.mask == "hard" else 0,
         "validation_f1": choice.value,
     }
