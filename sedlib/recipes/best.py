@@ -12,19 +12,31 @@ from sedlib.recipes.parts import Parts, Stage, System, with_systems
 from sedlib.recipes.sets import Sets
 from sedlib.util.errors import InputError
 
+FIRST = "best0"
+ALL_LABELS = (
+    "The labels are so few that its networks learned from those of validation too. Its tuning and its "
+    f"validation scores are those of the stage {FIRST}, which did not."
+)
 NO_TEACHER = "All training labels are strong and complete, so it learns from them and from no teacher."
 
 
 def parts(config: Config, sets: Sets) -> Parts:
-    rounds = self_training(config, sets)
+    first, *later = rounds = self_training(config, sets)
     like = system(config, sets, "best", rounds[-1])
-    best = replace(like, rounds=tuple(one.system for one in rounds[:-1]), scores_of=rounds[-1].system)
-    return with_systems(rounds, like) + Parts(systems=(best,)) + compact(config, sets, rounds)
+    earlier = () if sets.are_scarce else tuple(one.system for one in rounds[:-1])
+    best = replace(like, rounds=earlier, scores_of=rounds[-1].system)
+    stages = with_systems([first], system(config, sets, "best", first)) + with_systems(later, like)
+    return stages + Parts(systems=(best,)) + compact(config, sets, rounds)
 
 
 def self_training(config: Config, sets: Sets) -> list[Stage]:
-    """A training on true labels. If they leave anything open, each round goes on from the one before."""
-    rounds = [stage(config, sets, "best", "best0", config.best.members)]
+    """A training on true labels. If they leave anything open, each round goes on from the one before.
+
+    Scarce labels get a second training before the rounds, which takes in those of validation.
+    """
+    rounds = [stage(config, sets, "best", FIRST, config.best.members)]
+    if sets.are_scarce:
+        rounds.append(stage(config, sets, "best", f"{FIRST}_all", config.best.members))
     if any(sets[name].needs_teacher for name in sets.shares(config.best)):
         for number in range(1, 1 + config.best.rounds):
             teacher = rounds[-1]
@@ -41,14 +53,15 @@ def compact(config: Config, sets: Sets, rounds: list[Stage]) -> Parts:
     if networks[0] == networks[1] and "best" not in config.encoder.feeds:
         student = replace(student, pretrained=teacher.files[:1])
     result = system(config, sets, "compact", student)
-    if student.soft_labels or student.pretrained:
+    if (student.soft_labels or student.pretrained) and not sets.are_scarce:
         result = replace(result, rounds=tuple(one.system for one in rounds))
     if not student.soft_labels:
-        result = replace(result, notes=(NO_TEACHER,))
+        result = replace(result, notes=(*result.notes, NO_TEACHER))
     return Parts(stages=(student,), systems=(result,))
 
 
 def system(config: Config, sets: Sets, key: str, trained: Stage) -> System:
+    saw_validation = sets.validation.name in trained.labels
     return System(
         name=key,
         members=trained.files,
@@ -56,7 +69,8 @@ def system(config: Config, sets: Sets, key: str, trained: Stage) -> System:
         criteria=sets.criteria,
         grid=config.tuning,
         tunes_on=sets.validation.name,
-        notes=encoder_notes(config, key),
+        notes=encoder_notes(config, key) + (ALL_LABELS,) * saw_validation,
+        validated_by=f"stages/{FIRST}" if saw_validation else None,
         embedded=key in config.encoder.feeds,
     )
 
@@ -68,7 +82,7 @@ def stage(
     settings: CompactSettings = getattr(config, key)
     shares = {
         one: share.model_copy(update={"pseudo": False, "kind": sets[one].kind, "partial": sets[one].partial})
-        for one, share in sets.shares(settings).items()
+        for one, share in sets.shares(settings, with_validation=sets.are_scarce and name != FIRST).items()
         if teacher or not share.pseudo
     }
     method = Method(

@@ -105,8 +105,12 @@ class System:
     scores_of: str | None = None
     """Another system whose raw scores it shares."""
     audio: str = ""
+    validated_by: str | None = None
+    """If its members trained on the validation set too, a system whose did not, and whose scores stand in."""
 
     def raw_scores(self, name: str) -> str:
+        if self.validated_by and name == self.tunes_on:
+            return layout.of_system(self.validated_by, f"{name}/raw.h5")
         return layout.of_system(self.scores_of or self.name, f"{name}/raw.h5")
 
     @property

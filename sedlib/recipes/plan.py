@@ -1,7 +1,9 @@
 """Every stage and system that a config and its data allow."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from statistics import median
 
 from sedlib.config.classes import Classes
 from sedlib.config.data import DataSettings, SetSettings
@@ -17,6 +19,8 @@ from sedlib.recipes.mixing import mixed_sets
 from sedlib.recipes.parts import Stage, System
 from sedlib.recipes.sets import SetInfo, Sets
 from sedlib.util.errors import InputError
+
+ENOUGH_EXAMPLES = 10
 
 
 class Plan:
@@ -42,7 +46,9 @@ class Plan:
         own_sets = (one for name, one in self.datasets.items() if name not in replaced)
         self.completion = plan_completion(own_sets, config.audio.clip_seconds)
         infos = [self.info_of(name, described[name]) for name in self.recorded]
-        self.sets = Sets([*infos, *(one.info for one in self.mixed.values())], extras)
+        self.sets = Sets(
+            [*infos, *(one.info for one in self.mixed.values())], extras, are_scarce(self.datasets)
+        )
         root = layout.DEMO if self.is_demo else Path()
         self.truths = {name: root / one.truth for name, one in described.items() if one.truth}
         self.target = catalogue.default_target(config)
@@ -87,3 +93,15 @@ class Plan:
     def stage_of(self, member: str) -> Stage:
         """The stage that writes this weight file."""
         return self.stages[Path(member).parent.name]
+
+
+def are_scarce(datasets: Mapping[str, Dataset]) -> bool:
+    """Whether validation was cut out of the training recordings, and left the median class few examples."""
+    if not any(one.parts for one in datasets.values()):
+        return False
+    training = (one.part_labels(one.labels) for one in datasets.values() if one.role == "train")
+    clips = [clip for labels in training for clip in labels.values()]
+    counts = Counter(
+        label for clip in clips for label in (*clip.untimed, *(one.label for one in clip.events))
+    )
+    return median(counts.values()) < ENOUGH_EXAMPLES

@@ -33,10 +33,12 @@ class SetInfo:
 class Sets(dict[str, SetInfo]):
     """By name, in alphabetical order."""
 
-    def __init__(self, sets: Iterable[SetInfo], extras: Iterable[str] = ()) -> None:
+    def __init__(self, sets: Iterable[SetInfo], extras: Iterable[str] = (), are_scarce: bool = False) -> None:
         super().__init__((one.name, one) for one in sorted(sets, key=lambda one: one.name))
         self.extras = frozenset(extras)
         """The demo's sets that only the second paper asks for."""
+        self.are_scarce = are_scarce
+        """Whether the training labels are so few that those split off for validation are missed."""
 
     def with_role(self, role: Role) -> list[SetInfo]:
         return [one for one in self.values() if one.role == role and one.name not in self.extras]
@@ -67,7 +69,7 @@ class Sets(dict[str, SetInfo]):
         if unknown := set(names) - self.keys() - PRESET_SETS:
             raise InputError(f"{key} name {min(unknown)!r}, but the sets are {', '.join(self)}")
 
-    def shares(self, settings: SetShares) -> dict[str, Share]:
+    def shares(self, settings: SetShares, with_validation: bool = False) -> dict[str, Share]:
         """The training sets that `settings` do not leave out."""
         self.require((settings.repeats | settings.quotas).keys() - GROUPS, "repeats or quotas")
         shares = {
@@ -76,7 +78,7 @@ class Sets(dict[str, SetInfo]):
                 quota=settings.quotas.get(one.name, settings.quotas.get(one.group, 0)),
                 pseudo=one.kind == "unlabelled",
             )
-            for one in self.with_role("train")
+            for one in self.with_role("train") + [self.validation] * with_validation
         }
         shares = {name: share for name, share in shares.items() if share.repeats}
         if all(share.pseudo for share in shares.values()):

@@ -31,7 +31,7 @@ def scoring(system: System) -> tuple:
 
 def decoding(system: System) -> tuple:
     """All that decides its tuning, given those scores."""
-    return system.criteria, system.searched, system.tunes_on, system.fixed_median
+    return system.criteria, system.searched, system.tunes_on, system.fixed_median, system.validated_by
 
 
 class Additions:
@@ -153,6 +153,7 @@ def add_variant(additions: Additions, config: Config, parts: Parts, name: str, s
         return replace(
             one,
             members=tuple(map(weights, one.members)),
+            validated_by=additions.add_scorer(system(one.validated_by)).name if one.validated_by else None,
             tagger=additions.add_system(system(one.tagger.name)) if one.tagger else None,
             front_end=additions.add_front_end(one.front_end, front_ends[one.front_end]),
             audio=audio,

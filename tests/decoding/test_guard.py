@@ -89,7 +89,9 @@ def test_the_papers_tuning_and_pseudo_labels_stay_as_published(preset, tmp_path)
 
 @pytest.mark.parametrize(("clips", "mask"), [(4, "none"), (5, "hard")])
 def test_a_tag_threshold_vetoes_events_only_if_enough_clips_chose_it(clips, mask):
-    rows = {f"{kind}{n}": [[score, 0]] for kind, score in (("dog", 0.9), ("empty", 0.1)) for n in range(clips)}
+    rows = {
+        f"{kind}{n}": [[score, 0]] for kind, score in (("dog", 0.9), ("empty", 0.1)) for n in range(clips)
+    }
     truth = labels_of(**{name: [(0, 1, "dog")] * name.startswith("dog") for name in rows})
     scores = scores_of(["dog"], **rows)
     raw_scores = {"frames": scores, "tags": scores}
