@@ -20,7 +20,7 @@ from sedlib.util.errors import InputError
 from sedlib.util.folders import AV_SUFFIXES, why_unreadable
 from sedlib.util.stamps import stamp
 
-BLOCK_FRAMES = 1 << 16
+BLOCK_FRAMES = 1 << 18
 UNKNOWN_FRAMES = 2**63 - 1
 PREROLL_SECONDS = 0.5  # lossy decoders need a run-up after a seek
 SLACK_SECONDS = 0.1  # container durations are rounded and include codec delay
