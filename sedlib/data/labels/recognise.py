@@ -19,9 +19,11 @@ from sedlib.data.labels import (
     workbook,
 )
 from sedlib.data.labels.collector import Collector, Unreadable, read_head
+from sedlib.data.labels.columns import find_roles
+from sedlib.data.labels.layouts import is_name_list, is_raven, is_sonic_visualiser
 from sedlib.data.labels.names import is_recording_name
 from sedlib.data.labels.numbers import is_time
-from sedlib.data.labels.roles import NONE, find_roles, is_name_list, is_raven, is_sonic_visualiser
+from sedlib.data.labels.roles import NONE
 from sedlib.data.labels.rows import read_table
 from sedlib.data.labels.table import HEAD_CHARACTERS, Start, Table, column_key, starts
 from sedlib.util.folders import suffix_of

@@ -5,17 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sedlib.data.labels import audioset, raven, titles
 from sedlib.data.labels.collector import Row, band_between
+from sedlib.data.labels.columns import find_roles
+from sedlib.data.labels.layouts import is_audioset, is_name_list, is_raven, is_sonic_visualiser
 from sedlib.data.labels.meanings import ABSENT, NEGATION, Kind, flag_of, meaning, verdict_of
 from sedlib.data.labels.names import is_recording_name, path_parts
 from sedlib.data.labels.numbers import may_be_thousands, to_number
-from sedlib.data.labels.roles import (
-    Roles,
-    find_roles,
-    is_audioset,
-    is_name_list,
-    is_raven,
-    is_sonic_visualiser,
-)
+from sedlib.data.labels.roles import Roles
 from sedlib.data.labels.table import MISSING, Column, Table
 from sedlib.data.labels.times import read_times
 from sedlib.data.labels.verdicts import read_verdicts
