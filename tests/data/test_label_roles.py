@@ -80,6 +80,13 @@ def tags(**clips):
         "class;start_ms;end_ms / owl;1\xa0500;2.250,0 / red\xa0fox;63 000;64000",
         f"{RAVEN}\tMin Time (s)\tMax Time (s)\tTags / 1\tS\t1\t1.5\t2.25\t1\t2\t1.6\t2\towl / "
         "2\tS\t1\t63\t64\t1\t2\t63.5\t63.5\tred fox",
+        "Start (min:sec),End (min:sec),species / 0:01.5,0:02.25,owl / 1:03,1:04,red fox",
+        "start_min,start_sec,end_min,end_sec,species / 0,1.5,0,2.25,owl / 1,3,1,4,red fox",
+        "start_min,start_sec,end_min,end_sec,species / 0,1.5,0,2.25,owl / 1,63,1,64,red fox",
+        "début,fin,espèce / 1.5,2.25,owl / 63,64,red fox",
+        "Observation id,FPS,Behavior,Start (s),Stop (s) / o1,0,owl,1.5,2.25 / o1,0,red fox,63,64",
+        "start,end,who,sel.comment / 1.5,2.25,owl,far / 63,64,red fox,near",
+        "start,end,species,label / 1.5,2.25,owl,1 / 63,64,red fox,0",
         "1.5,2.25,0.75,owl / 63,64,1,red fox",
         "0:01.5\t0:02.25\towl / 1:03\t1:04\tred fox",
     ],
@@ -230,6 +237,8 @@ def test_times_in_the_source_of_a_clip_are_no_events(read):
     [
         "file,time,species / a.wav,05:30,owl",
         "file,Fra,Til,species / a.wav,1.5,2,owl",
+        "file,Begin of bout,End of bout,species / a.wav,1.5,2,owl",
+        "file,Start (mm.ss),End (mm.ss),species / a.wav,1.30,1.45,owl",
         "file,start_datetime,end_datetime,species / a.wav,2024-05-01T05:30:01,2024-05-01T05:30:02,owl",
     ],
 )
@@ -254,6 +263,11 @@ def test_r_writes_no_event_as_na(read):
         ("Rejected", ("", "1"), "absent"),
         ("Correct", ("", "no"), "absent"),
         ("Ann", ("accepted", "rejected"), "absent"),
+        ("detected", ("1", "0"), "absent"),
+        ("True/False", ("T", "F"), "absent"),
+        ("class", ("positive", "negative"), "absent"),
+        ("count", ("3", "0"), "absent"),
+        ("count", ("", "0"), "absent"),
         ("Correct", ("1", ""), "unknown"),
         ("Correct", ("yes", "unsure"), "unknown"),
         ("Verified", ("yes", "no"), "unknown"),
@@ -265,6 +279,45 @@ def test_verdicts(read, title, cells, kind):
     assert labels == {"x.wav": Clip((OWL,), **{kind: (FOX,)})}
     assert read(format_labels(labels, "raven")) == labels
     assert read(table, verdict_column="none") == BOTH
+
+
+def test_ones_and_zeros_for_one_species_are_verdicts(read):
+    table = "file,species,label / a.wav,owl,1 / b.wav,owl,0"
+    expected = tags(a="owl") | {"b.wav": Clip(absent=(Event.throughout("owl"),))}
+    assert read(table) == read(table, label_column="species") == expected
+
+
+def test_a_review_of_detections_under_an_unknown_title_is_named(save):
+    path = save("start,end,label,score,Ann / 1,2,owl,0.9,yes / 3,4,owl,0.4,no")
+    read_labels(path, warnings=(warnings := []))
+    assert "Ann holds yes and no" in warnings[0]
+    read_labels(path, options=LabelOptions(verdict_column="none"), warnings=(warnings := []))
+    assert not warnings
+
+
+@pytest.mark.parametrize("label", ["owl?", "owl ??", "?owl", "? owl", "owl (?)"])
+def test_marks_of_doubt(read, label):
+    assert read(f"1.5\t2.25\t{label}") == {"x.wav": Clip(unknown=(OWL,))}
+
+
+def test_several_columns_of_species(read):
+    table = "file,species1,species2,species3 / a.wav,owl,fox,NA / b.wav,fox,, / c.wav,none,, / d.wav,-,,"
+    assert read(table) == tags(a="owl fox", b="fox", c="", d="")
+    assert read("start,end,species,species 2 / 1,2,owl,fox") == {
+        "x.wav": Clip((Event(1, 2, "owl"), Event(1, 2, "fox")))
+    }
+    assert read("filename,species,primary_label,secondary_labels / a.wav,Tawny Owl,owl,['fox']") == tags(
+        a="owl fox"
+    )
+
+
+def test_measures_beside_the_columns_of_classes_are_no_classes(read):
+    table = "file,start,end,duration_s,species_count,fin,blue / x.wav,1,2,1,2,1,1 / x.wav,3,4,1,0,0,0"
+    assert read(table) == {"x.wav": Clip((Event(1, 2, "fin"), Event(1, 2, "blue")))}
+
+
+def test_a_log_that_starts_with_two_counters_is_no_label_file(save):
+    assert not is_label_file(save("row,pulse,clock / 0,0,2024-05-01T10:00:00 / 1,1,2024-05-01T10:00:01"))
 
 
 def test_an_unknown_verdict_is_a_fault(read):
@@ -373,6 +426,27 @@ def test_elan(read, save):
         read(eaf().replace('TIME_VALUE="1500"', ""), "x.eaf")
     save("", "x.flac")
     assert read(eaf(), "x.eaf") == {"x.flac": Clip((OWL,))}
+
+
+def test_an_elan_subdivision_without_times_is_named_and_left_out(read, save):
+    parts = """<TIER TIER_ID="notes" PARENT_REF="who"><ANNOTATION>
+<ALIGNABLE_ANNOTATION ANNOTATION_ID="c" TIME_SLOT_REF1="t0" TIME_SLOT_REF2="loose">
+<ANNOTATION_VALUE>hoo</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>"""
+    text = eaf().replace("</ANNOTATION_DOCUMENT>", parts)
+    assert read_labels(save(text, "x.eaf"), warnings=(warnings := [])) == {"my y.wav": Clip((OWL,))}
+    assert "tier notes is not read" in warnings[0]
+    with pytest.raises(InputError, match="not aligned"):
+        read(text, "x.eaf", tier="notes")
+
+
+def test_label_studio_choices_under_any_name_are_not_lost(read):
+    table = "annotation_id,annotator,audio,created_at,id,who / 1,1,a.wav,2024-05-01,1,owl"
+    with pytest.raises(InputError, match="and who may hold the classes; set label_column"):
+        read(table)
+    assert read(table, label_column="who") == tags(a="owl")
+    waiting = {"annotations": [], "drafts": [], "data": {"audio": "z" * 70_000 + ".wav"}}
+    done = {"annotations": [{"result": [{"value": {"taxonomy": [["bird", "owl"]]}}]}], "data": {"a": "a.wav"}}
+    assert read(json.dumps([waiting, done]), "all.json") == tags(a="owl")
 
 
 def test_label_studio(read):

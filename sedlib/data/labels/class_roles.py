@@ -1,14 +1,15 @@
-"""Finds the columns that hold a table's classes, and the verdicts on them."""
+"""Finds the columns that hold a table's classes."""
 
 from collections.abc import Sequence
 
 from sedlib.data.labels import titles
 from sedlib.data.labels.layouts import is_raven
-from sedlib.data.labels.meanings import flag_of, is_plain_verdict, verdict_of
+from sedlib.data.labels.meanings import flag_of, verdict_of
 from sedlib.data.labels.names import is_recording_name
 from sedlib.data.labels.numbers import is_number, is_time, to_seconds
 from sedlib.data.labels.roles import Search
 from sedlib.data.labels.table import Column
+from sedlib.data.labels.verdicts import judges
 
 MAX_COUNT = 99
 
@@ -44,11 +45,14 @@ def _titled_class(search: Search) -> Column | None:
     usual = search.titled(titles.CLASS)
     if usual and (usual[0].key in ("eventlabel", "eventlabels") or search.table.is_headless):
         return usual[0]
+    if "secondarylabels" in search.keys and (primary := search.titled(("primarylabel",))):
+        return primary[0]
     if "notatedpath" in search.keys or "sequence" in search.keys:  # crowsetta numbers its annotations
         usual = [column for column in usual if column.key != "annotation"]
     others = _filled(search, titles.OTHER_CLASS)
     if not others and search.roles.start:
         others = _filled(search, titles.CLASS_OF_TIMED_ROWS)
+    usual = [one for one in usual if not any(judges(one, other) for other in _with_words(usual + others))]
     candidates = [column for column in usual if column.values] or _with_words(others)
     if not candidates:
         return next(iter(usual + others), None)
@@ -66,7 +70,7 @@ def _filled(search: Search, keys: Sequence[str]) -> list[Column]:
 
 def _flags(search: Search) -> list[Column]:
     """A column for each class. Beside such columns, one of small counts is a class too."""
-    columns = [column for column in search.free if not titles.NOT_CLASS.fullmatch(column.key)]
+    columns = [column for column in search.free if not _is_about_the_row(column)]
     if search.option("one_class"):
         return [column for column in columns if is_few_shot(column)]
     if not any(map(_is_flag, columns)) or any(map(_holds_scores, columns)):
@@ -74,15 +78,11 @@ def _flags(search: Search) -> list[Column]:
     return [column for column in columns if _is_flag(column) or _holds_counts(column)]
 
 
-def find_verdict(search: Search) -> Column | None:
-    if search.roles.classes:
-        return None
-    for column in search.titled(titles.VERDICT + titles.REJECTED):
-        if any(map(verdict_of, column.values)):
-            return column
-    columns = search.titled(titles.MAYBE_VERDICT + titles.CHECKED)
-    columns += [column for column in search.free if column.holds_some(is_plain_verdict)]
-    return next((c for c in columns if c.values and all(map(verdict_of, c.values))), None)
+def further_classes(search: Search, label: Column) -> list[Column]:
+    """`species2` beside `species`, or BirdCLEF's secondary labels."""
+    if label.key in ("species", "species1") and (more := search.titled(titles.FURTHER_SPECIES)):
+        return more
+    return [] if search.roles.start else search.titled(("secondarylabels",))
 
 
 def _are_synonyms(first: Column, second: Column) -> bool:
@@ -123,7 +123,12 @@ def _holds_scores(column: Column) -> bool:
     return all(n is not None and 0 <= n <= 1 for n in numbers) and any(n not in (0, 1) for n in numbers)
 
 
+def _is_about_the_row(column: Column) -> bool:
+    title = titles.time_title(column.key)
+    return bool(titles.NOT_CLASS.fullmatch(column.key) or (title and title.role == "length"))
+
+
 def _is_free_text(column: Column) -> bool:
-    if titles.NOT_CLASS.fullmatch(column.key) or column.title.endswith(")") or _is_flag(column):
+    if _is_about_the_row(column) or column.title.endswith(")") or _is_flag(column):
         return False
     return column.holds_some(lambda cell: not (is_time(cell) or is_recording_name(cell) or verdict_of(cell)))

@@ -3,12 +3,13 @@
 import re
 
 from sedlib.data.labels import titles
-from sedlib.data.labels.class_roles import find_verdict, is_few_shot, take_classes
+from sedlib.data.labels.class_roles import further_classes, is_few_shot, take_classes
 from sedlib.data.labels.layouts import is_audioset, is_name_list, is_raven, is_sonic_visualiser
 from sedlib.data.labels.names import is_recording_name, path_parts
 from sedlib.data.labels.roles import NONE, OPTIONS, Roles, Search, numeric
 from sedlib.data.labels.table import Column, Table, column_key
 from sedlib.data.labels.time_roles import require_no_times, take_times
+from sedlib.data.labels.verdicts import find_verdict, warn_of_unused_verdicts
 
 
 def find_roles(table: Table) -> Roles:
@@ -24,7 +25,10 @@ def find_roles(table: Table) -> Roles:
         search.take("low", lambda: _limit(search, titles.LOW, "low"))
         search.take("high", lambda: _limit(search, titles.HIGH, "high"))
     take_classes(search)
+    if search.roles.label and not search.option("one_class"):
+        search.roles.further = further_classes(search, search.roles.label)
     search.take("verdict", lambda: find_verdict(search))
+    warn_of_unused_verdicts(search)
     if not search.roles.start and "start" not in search.settled:
         require_no_times(search)
     _require_enough(search)

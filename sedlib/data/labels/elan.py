@@ -40,7 +40,10 @@ def read(collector: Collector) -> None:
     annotations = _annotations(parts)
     by_id = {one.attributes.get("ANNOTATION_ID"): one for one in annotations}
     collector.add_clip(name)
-    for annotation in _chosen(annotations, parts, collector.option("tier")):
+    chosen = _chosen(annotations, parts, collector.option("tier"))
+    if not collector.option("tier"):
+        chosen = _without_loose_subdivisions(chosen, slots, collector)
+    for annotation in chosen:
         timed = _timed(annotation, by_id)
         start, end = (slots.get(timed.attributes.get(f"TIME_SLOT_REF{side}")) for side in (1, 2))
         if start is None or end is None:
@@ -93,6 +96,22 @@ def _chosen(annotations: list[Annotation], parts: list[Element], tier: str | Non
         one for one in annotations if not one.parent and one.attributes.get("ANNOTATION_ID") not in replaced
     )
     return [*own, *stand_ins]
+
+
+def _without_loose_subdivisions(
+    annotations: list[Annotation], slots: dict[str | None, float | None], collector: Collector
+) -> list[Annotation]:
+    """A tier that divides another's annotations may give only the order of the parts, and not their times."""
+    loose = {
+        one.tier.get("TIER_ID", "")
+        for one in annotations
+        if "PARENT_REF" in one.tier
+        and not one.parent
+        and slots.get(one.attributes.get("TIME_SLOT_REF2")) is None
+    }
+    for tier in sorted(loose):
+        collector.warn(f"the tier {tier} is not read, since not all of it is aligned in time")
+    return [one for one in annotations if one.tier.get("TIER_ID") not in loose]
 
 
 def _timed(annotation: Annotation, by_id: dict[str | None, Annotation]) -> Annotation:

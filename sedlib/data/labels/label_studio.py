@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,6 +10,7 @@ from sedlib.data.labels import titles
 from sedlib.data.labels.collector import MAX_BYTES, Collector, Unreadable
 from sedlib.data.labels.markup import parse_json
 from sedlib.data.labels.table import Start, Table, column_key
+from sedlib.data.records import Clip
 from sedlib.util.folders import is_audio_name
 
 Task = dict[str, Any]
@@ -17,12 +19,15 @@ _UPLOADED = re.compile(r"^.*/upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
 _LOCAL = re.compile(r"^.*/data/local-files/?\?d=")
 _REGIONS = re.compile(r'\[\{\s*"+(start|end|channel|labels)"+:')
 _FLAT_KEYS = {"annotationid", "annotator"}
+_OWN_FIELDS = {"id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement"}
 _CHOICE_KEYS = ("choice", "choices", "topic", *titles.CLASS, *titles.OTHER_CLASS)
 
 
 def is_json(head: str) -> bool:
     keys = set(re.findall(r'"(\w{1,20})"\s*:', head))
-    is_full = "result" in keys and not keys.isdisjoint(("annotations", "completions"))
+    is_full = not keys.isdisjoint(("result", "drafts")) and not keys.isdisjoint(
+        ("annotations", "completions")
+    )
     return (is_full and "namespace" not in keys) or keys >= {"annotation_id", "annotator"}
 
 
@@ -34,13 +39,15 @@ def is_header(start: Start, head: str) -> bool:
 
 def read_json(collector: Collector) -> None:
     tasks = parse_json(collector.read_text())
-    for number, task in enumerate(tasks if isinstance(tasks, list) else [tasks], 1):
+    tasks = tasks if isinstance(tasks, list) else [tasks]
+    for number, task in enumerate(tasks, 1):
         _read_task(task, f"task {number}", None, collector)
+    _require_choices((key for task in tasks if _is_flat(task) for key in _text_fields(task)), collector)
 
 
 def read_csv(header: Start, text: str, collector: Collector) -> None:
     csv.field_size_limit(MAX_BYTES)  # a cell holds all regions of a recording
-    table = Table.below(header, text, collector)
+    table, fields = Table.below(header, text, collector), set[str]()
     for row, line in enumerate(table.lines):
         try:
             cells = {column.title: column.cells[row] for column in table.columns}
@@ -51,6 +58,30 @@ def read_csv(header: Start, text: str, collector: Collector) -> None:
             collector.fault(error.args[0], line)
         else:
             _read_task(task, "the task", line, collector)
+            fields |= _text_fields(task)
+    _require_choices(fields, collector)
+
+
+def _is_flat(task: object) -> bool:
+    return isinstance(task, dict) and "data" not in task
+
+
+def _text_fields(task: Task) -> set[str]:
+    """Those that may hold a choice. A control has the name that the project's author gave it."""
+    return {
+        key
+        for key, field in task.items()
+        if isinstance(field, str) and field and key not in _OWN_FIELDS and not _audio_path(field)
+    }
+
+
+def _require_choices(fields: Iterable[str], collector: Collector) -> None:
+    """Choices under an unknown name must not leave all recordings as negatives."""
+    is_empty = collector.events and all(clip == Clip() for clip in collector.labels.values())
+    if is_empty and not collector.option("label_column") and (names := sorted(set(fields))):
+        raise Unreadable(
+            f"no task has regions, and {' or '.join(names)} may hold the classes; set label_column"
+        )
 
 
 def _read_task(task: Task, place: str, line: int | None, collector: Collector) -> None:
@@ -105,16 +136,20 @@ def _recording(data: Task) -> str:
     """Without the folder and the prefix that Label Studio gives to an upload."""
     urls = (value for value in data.values() if isinstance(value, str))
     for url in urls:
-        path = _LOCAL.sub("", url).partition("?")[0]
-        if is_audio_name(path):
+        if path := _audio_path(url):
             return _UPLOADED.sub("", unquote(re.sub(r"^\w+://", "/", path)))
     raise LookupError("the name of an audio file")
+
+
+def _audio_path(url: str) -> str | None:
+    path = _LOCAL.sub("", url).partition("?")[0]
+    return path if is_audio_name(path) else None
 
 
 def _add(value: Task, name: str, line: int | None, collector: Collector) -> None:
     """Choices and text that belong to a region describe it, and are no classes."""
     if "start" not in value:
-        for label in value.get("choices", ()):
+        for label in [*value.get("choices", ()), *(branch[-1] for branch in value.get("taxonomy", ()))]:
             collector.add_untimed(name, label.strip())
     elif "labels" in value or value.keys() <= {"start", "end", "channel"}:
         channel = int(value["channel"]) + 1 if "channel" in value else None

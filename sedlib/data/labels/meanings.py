@@ -1,5 +1,6 @@
 """The labels that name no class, and the words that accept or reject a row."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
@@ -17,6 +18,8 @@ NEGATION = "not "
 ABSENT = "absent"
 """The verdict that sedlib writes, beside a label such as `not owl`, which no program takes for an owl."""
 
+_DOUBT_MARKS = re.compile(r"^\?[? ]*|(?<![? ])[? ]*(\?|\(\?\))$")
+"""As in `owl?`, `?owl` and `owl (?)`."""
 _YES = "y yes 1 t true tp correct right accept accepted ok confirmed valid verified pos positive present"
 _NO = "n no 0 f false fp incorrect wrong reject rejected invalid neg negative absent notpresent"
 _DOUBT = "? u unk unknown unsure uncertain maybe skip skipped"
@@ -37,7 +40,7 @@ _FLAGS: dict[str, Kind] = {
 def meaning(label: str) -> tuple[Kind, str]:
     """What a label marks, and for which class. Labels that look the same are the same."""
     label = composed(label).replace("\xa0", " ")
-    name = label.rstrip("? ") if label.endswith("?") else label
+    name = _DOUBT_MARKS.sub("", label) if "?" in label else label
     word = name.casefold()
     if word in UNCERTAIN:
         return "unknown", ANY

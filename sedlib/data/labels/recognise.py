@@ -90,6 +90,8 @@ def _find_table_reader(text: str, collector: Collector) -> TableReader | None:
                 return None
             # The line above is a header of unknown titles, or else a faulty row.
             is_header = len(top.filled) >= len(start.filled) and not any(map(is_time, top.cells))
+            if is_header and start.cells[0] == start.cells[1]:  # two counters, as in a recorder's log
+                return None
             return partial(_read_below if is_header else _read_from, top)
     for separator, top in tops.items():
         rows = (start for start in lines if start.separator == separator and len(start.filled) > 1)
@@ -169,17 +171,39 @@ def read_unrecognised(collector: Collector) -> None:
 def _read_likeliest_table(text: str, collector: Collector) -> None:
     if not text.strip():
         raise Unreadable("the file is empty")
-    lines = [start for start in starts(text) if start.separator != " " and len(start.filled) > 1]
-    if not lines or text.lstrip()[0] in "{[<" or suffix_of(collector.path.name) == ".json":
+    if suffix_of(collector.path.name) == ".json" or not (first := _likeliest_start(text)):
         raise Unreadable(
             "not a label file: expected a table such as filename, onset, offset, event_label, or labels from "
             "Raven, Audacity, Praat, ELAN, Label Studio, Sonic Visualiser or Scaper"
         )
-    first = max(lines, key=lambda start: ("filename" in start.keys, len(start.filled)))
-    is_row = "filename" not in first.keys and any(is_time(c) or is_recording_name(c) for c in first.cells)
-    if is_row:
-        first = next(start for start in lines if start.separator == first.separator)
-    (_read_from if is_row else _read_below)(first, text, collector)
+    (_read_from if _is_row(first) else _read_below)(first, text, collector)
+
+
+def _likeliest_start(text: str) -> Start | None:
+    """The header, or else the first row, of a table in no known layout."""
+    lines = [start for start in starts(text) if start.separator != " " and len(start.filled) > 1]
+    if not lines or text.lstrip()[0] in "{[<":
+        return None
+    widest = max(lines, key=lambda start: ("filename" in start.keys, len(start.filled)))
+    return (
+        next(start for start in lines if start.separator == widest.separator) if _is_row(widest) else widest
+    )
+
+
+def _is_row(start: Start) -> bool:
+    return "filename" not in start.keys and any(is_time(c) or is_recording_name(c) for c in start.cells)
+
+
+def tables_in(path: Path) -> list[Table]:
+    """A file's table, or each sheet's, whatever its columns mean. Empty unless all have a header."""
+    collector = Collector(path)
+    with suppress(Unreadable):
+        is_workbook = suffix_of(path.name) in workbook.SUFFIXES
+        texts = workbook.sheets(path).values() if is_workbook else [collector.read_text()]
+        firsts = [(first, text) for text in texts if (first := _likeliest_start(text))]
+        if not any(_is_row(first) for first, _ in firsts):
+            return [Table.below(first, text, collector) for first, text in firsts]
+    return []
 
 
 def looks_like_labels(path: Path) -> bool:

@@ -28,13 +28,16 @@ class Roles:
     verdict: Column | None = None
     classes: Sequence[Column] = ()
     """In place of `label`: a column for each class."""
+    further: Sequence[Column] = ()
+    """Beside `label`: columns that name more classes."""
 
     @property
     def titles(self) -> dict[str, str]:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         classes = ", ".join(column.title for column in columns.pop("classes"))
+        further = ", ".join(column.title for column in columns.pop("further"))
         named = {"class" if role == "label" else role: one.title for role, one in columns.items() if one}
-        return named | ({"classes": classes} if classes else {})
+        return named | {role: text for role, text in (("classes", classes), ("further", further)) if text}
 
 
 class Search:

@@ -22,6 +22,7 @@ Cells = tuple[str, float | None, float | None, str, float | None, int, Band | No
 MAX_KHZ = 300
 NOTHING = "\0"
 """In place of a label: the row only names its recording."""
+NO_TAGS = ("-", "none", "None", "NONE")
 _WHOLE = re.compile(r"(\d{1,4})([.,]0*)?")
 
 
@@ -47,7 +48,7 @@ def read_table(table: Table) -> None:
         rows = (row for row in map(Row._make, rows) if row.line not in nameless)
     if roles.classes:
         rows = _by_class(table, roles.classes, map(Row._make, rows))
-    elif roles.start and roles.label and roles.label.key in titles.CLASS_LISTS:
+    elif roles.start and roles.label and (roles.further or roles.label.key in titles.CLASS_LISTS):
         rows = (row._replace(label=one) for row in map(Row._make, rows) for one in _tags(row.label) or [""])
     _add(table, roles, rows)
     if is_audioset(keys) and roles.verdict:
@@ -133,8 +134,9 @@ def _labels(table: Table, roles: Roles) -> list[str]:
     if roles.verdict and ABSENT in roles.verdict.values:
         pairs = zip(labels, roles.verdict.cells, strict=True)
         labels = [label.removeprefix(NEGATION) if verdict == ABSENT else label for label, verdict in pairs]
-    if "secondarylabels" in table.keys and not roles.start:  # as in BirdCLEF
-        labels = list(map(",".join, zip(labels, table.texts("secondarylabels"), strict=True)))
+    for further in roles.further:
+        pairs = zip(labels, further.cells, strict=True)
+        labels = [f"{label},{more}" if more and more not in MISSING else label for label, more in pairs]
     return labels
 
 
@@ -144,6 +146,8 @@ def _special_labels(table: Table, roles: Roles, column: Column) -> dict[str, str
     lacks_times = roles.start and roles.start.lacks_some
     if lacks_times or not (column.key == "eventlabel" or table.collector.as_played):
         special |= dict.fromkeys(MISSING - {"None"}, "")
+    if not (roles.start or column.key.startswith("eventlabel")):
+        special |= dict.fromkeys(NO_TAGS, "")
     if column.key in titles.BIRDNET_CLASS:
         special["nocall"] = NOTHING
     if _is_kaleidoscope(table):

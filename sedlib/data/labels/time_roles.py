@@ -52,7 +52,7 @@ def _time(search: Search, role: str) -> Column | None:
     ranked: dict[tuple[object, ...], list[Column]] = {}
     partner = search.roles.start and titles.time_title(search.roles.start.key)
     for column in search.free:
-        if (title := titles.time_title(column.key)) and title.role == role:
+        if (title := titles.time_title(column.key)) and title.role == role and not _is_whale(search, column):
             is_usual = any(column.key in pair and pair[0] in search.keys for pair in USUAL_TIMES)
             rank = (
                 not column.holds_some(is_time),
@@ -65,6 +65,11 @@ def _time(search: Search, role: str) -> Column | None:
             )
             ranked.setdefault(rank, []).append(column)
     return search.one_of(ranked[min(ranked)], f"the {role}s", role) if ranked else None
+
+
+def _is_whale(search: Search, column: Column) -> bool:
+    """`fin` is an end only beside a French or Spanish start."""
+    return column.key == "fin" and {"debut", "début", "inicio"}.isdisjoint(search.keys)
 
 
 def _are_times_of_source(search: Search) -> bool:
@@ -95,7 +100,12 @@ def require_no_times(search: Search) -> None:
     """Times under unknown titles must not turn events into tags."""
     if search.roles.label and search.roles.label.key in ("eventlabels", "tags"):
         return
-    others = [c for c in search.free if c.holds_mostly(is_time) and not titles.NOT_CLASS.fullmatch(c.key)]
+    others = [
+        column
+        for column in search.free
+        if column.holds_mostly(is_time)
+        and (column.key.startswith(("begin", "end")) or not titles.NOT_CLASS.fullmatch(column.key))
+    ]
     for first, second in pairwise(others):
         cells = first.sample + second.sample
         are_times = all((time := to_seconds(cell)) is not None and time >= 0 for cell in cells)

@@ -32,8 +32,8 @@ def read_times(table: Table, roles: Roles, open_ended: list[int]) -> tuple[Times
     unit = table.collector.option("time_unit") or next(filter(None, stated), None)
     unit = unit or _unstated_unit(table, first, second, starts, others, lengths)
     _require_one_reading(table, first, second, unit)
-    starts = _in_seconds(starts, first, stated[0] or unit, table)
-    ends = _in_seconds(others, second, stated[1] or unit, table)
+    starts = _with_minutes(_in_seconds(starts, first, stated[0] or unit, table), first, table)
+    ends = _with_minutes(_in_seconds(others, second, stated[1] or unit, table), second, table)
     if lengths is not None:
         pairs = zip(starts, ends, strict=True)
         ends = [
@@ -46,9 +46,36 @@ def read_times(table: Table, roles: Roles, open_ended: list[int]) -> tuple[Times
 
 def _stated_unit(column: Column, table: Table) -> str | None:
     title, ending = titles.time_title(column.key), titles.unit_in(column.title)
+    if title and title.is_clock and not table.collector.option("time_unit"):
+        _require_colons(column, table)
     if title and ending != "seconds":  # t_min is not in minutes
         ending = title.unit
     return ending or table.unit_below(column)
+
+
+def _require_colons(column: Column, table: Table) -> None:
+    """Under `mm.ss`, people type 1.30 for 90 s, and a spreadsheet may save such a time as a part of a day."""
+    if column.values and all(map(is_number, column.values)):
+        raise table.error(
+            f"{column.title} holds plain numbers, such as {column.sample[0]}; write 1:30 for 90 s, "
+            "or set time_unit to seconds"
+        )
+
+
+def _with_minutes(seconds: Times, column: Column, table: Table) -> Times:
+    """A time may be typed into two columns, such as `start_min` and `start_sec`."""
+    title = titles.time_title(column.key)
+    if not title or title.unit not in (None, "seconds"):
+        return seconds
+    wanted = title._replace(unit="minutes")
+    minutes = next((other for other in table.columns if titles.time_title(other.key) == wanted), None)
+    if not (minutes and minutes.values and all(map(str.isdecimal, minutes.values))):
+        return seconds
+    if any(time and time >= 60 for time in seconds):  # so they are whole times
+        return seconds
+    table.collector.columns[title.role] = f"{minutes.title} + {column.title}"
+    pairs = zip(minutes.cells, seconds, strict=True)
+    return [None if time is None else round(60 * int(cell or 0) + time, 9) for cell, time in pairs]
 
 
 def _unstated_unit(

@@ -26,11 +26,13 @@ OTHER_CLASS = (
     *("speciesname", "comname", "englishname", "scientificname", "sciname", "speciescode", "ebirdcode"),
     *("speciesebirdcode", "speciesid", "autoid", "top1match", "calltype", "soundtype", "syllable", "taxon"),
     *("bird", "birds", "animal", "sound", "call", "scenelabel", "positivelabels", "classid", "target"),
+    *("species1", "behavior", "behaviour"),
     *("art", "klasse", "espèce", "espece", "classe", "especie", "espécie", "clase", "specie", "soort"),
 )
 CLASS_OF_TIMED_ROWS = ("name", "type", "text", "value")
 CLASS_LISTS = ("labels", "eventlabels", "tags", "primarylabel", "manualid")
 """Their cells may hold several classes, even in a row with times."""
+FURTHER_SPECIES = tuple(f"species{number}" for number in range(2, 10))
 BIRDNET_CLASS = ("commonname", "scientificname", "speciescode", "birds")
 
 SCORE = ("score", "confidence", "conf", "probability", "prob", "matchratio")
@@ -46,17 +48,23 @@ VERDICT = ("verdict", "correct", "iscorrect", "valid", "isvalid", "accepted", "a
 REJECTED = ("rejected", "reject", "wrong", "incorrect", "falsepositive", "fp")
 MAYBE_VERDICT = (
     *("validation", "verification", "review", "evaluation", "eval", "decision", "outcome", "status"),
-    *("tp", "truepositive", "keep", "ok"),
+    *("tp", "truepositive", "keep", "ok", "detected", "heard", "ispresent", "truefalse", "tf", "tpfp"),
 )
+COUNT = ("count", "abundance", "calls", "ncalls", "numberofcalls", "individuals")
+"""Beside a class, 0 says that it is absent."""
 CHECKED = ("verified", "validated", "confirmed")
 """Under these, "no" may mean wrong, or not yet looked at."""
 
+PLACE = re.compile(r"(site|location|station|recorder|deployment|plot|device|sensor|habitat).*")
 NOT_CLASS = re.compile(
-    r"(view|begin|end|note|comment|remark|date|time|site|location|station|recorder|annotator|observer).*"
-    r"|.*(verified|checked|reviewed)|id|index|unnamed\d*|selec(tion)?|sequence|fold|split|set|subset"
-    r"|lat(itude)?|lon(g|gitude)?|year|month|week|day|hour|minute|salience|quality|rating|sex|tier|esc10"
-    r"|dataset(id)?|folder|indir|author|user|by|duration|length|overlap|sensitivity|(sample|sampling)rate|channels|count"
-    r"|habitat|weather|(sensor|device|user|source)id"
+    rf"{PLACE.pattern}|(view|begin|end|date|time|annotator|observer|recordist|licen[cs]e).*"
+    r"|(note|comment|remark).*|.*(notes|comments?|remarks?|verified|checked|reviewed|path)|(source)?url"
+    r"|id|index|unnamed\d*|selec(tion)?|sequence|fold|split|set|subset|take"
+    r"|lat(itude)?|lon(g|gitude)?|altitude|elevation|country|year|month|week|day|hour|minute"
+    r"|salience|quality|rating|sex|tier|esc10|dataset|folder|indir|author|user|by|duration|length|overlap"
+    r"|sensitivity|(sample|sampling)rate|channels|count|weather|temp(erature)?[cf]?|gain|clipp(ed|ing)|fps"
+    r"|(dataset|user|source|observation|annotation|(audio)?event)id"
+    r"|(n|num|numberof)species|species(number|count|richness)|total"
 )
 """What tables say about a recording or a row, besides its class."""
 
@@ -65,8 +73,9 @@ _TIME = re.compile(
     r"(?:(?P<start>onset|start|begin|from|beginn|anfang|von|début|debut|inicio|início|inizio)"
     r"|(?P<end>offset|end|stop|to|finish|ende|bis|fin|fim|fine|einde|eind|slut)"
     r"|(?P<length>duration|length|dur|deltatime|dauer|durée|duree|duración|duracion|duração|durata|duur))"
-    r"(?:time|timestamp|datetime|position|pos)?(?:in)?"
-    r"(?:(?P<seconds>s|secs?|seconds|ssmsec|hhmmss(?:ms)?|mmss)|(?P<milliseconds>ms|msecs?|millis|milliseconds)"
+    r"(?:time|timestamp|datetime|position|pos|of(?:call|song|event))?(?:in)?"
+    r"(?:(?P<seconds>s|secs?|seconds|ssmsec|(?P<clock>(?:hh?)?mmss(?:ms|ss?s?)?|hms|mss|minsec))"
+    r"|(?P<milliseconds>ms|msecs?|millis|milliseconds)"
     r"|(?P<samples>samples?|samp|frames?|ind)|(?P<minutes>mins?|minutes))?"
 )
 _SHORT_TIMES = {
@@ -81,6 +90,7 @@ class TimeTitle(NamedTuple):
     unit: str | None
     is_plain: bool
     """Unlike `clip_start`, whose times may be those of something else than the event."""
+    is_clock: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -91,7 +101,9 @@ def time_title(key: str) -> TimeTitle | None:
         return None
     role = next(role for role in ("start", "end", "length") if match[role])
     unit = next((unit for unit in UNITS if match[unit]), None)
-    return TimeTitle(role, unit, match["whose"] not in ("segment", "seg", "clip", "window"))
+    return TimeTitle(
+        role, unit, match["whose"] not in ("segment", "seg", "clip", "window"), bool(match["clock"])
+    )
 
 
 @lru_cache(maxsize=4096)
