@@ -170,6 +170,35 @@ def test_an_unread_table_does_not_turn_sites_into_classes(sedlib, tmp_path):
     assert "the names of its folders are taken as classes" in sedlib("check p")[1]
 
 
+@pytest.mark.parametrize(
+    ("table", "by_folders"),
+    [
+        ("filename,site,date\na.wav,north,2024-05-01", True),
+        ("file,lat,lon,recordist,clipped\na.wav,51.5,1.5,Ann,0", True),
+        ("DATE,TIME,POWER(V),MIC0 TYPE\n2024-May-01,05:00:00,5.9,IN", True),
+        ("filename,fold,category\na.wav,1,owl\nb.wav,1,frog\nc.wav,2,owl\nabsent.wav,1,cow", True),
+        ("filename,Tier art\na.wav,Owl\nb.wav,Frog", True),
+        ("filename,site,date\na.wav,owl,2024-05-01\nb.wav,frog,2024-05-01", False),
+        ("filename,Ort,Viech\na.wav,owl,cow\nb.wav,frog,dog", False),
+        ("filename,category\na.wav,owl\nb.wav,frog\nc.wav,frog", False),
+    ],
+)
+def test_class_folders_stand_beside_a_table_without_other_labels(sedlib, tmp_path, table, by_folders):
+    plant(tmp_path / "d", "owl/a.wav", "owl/c.wav", "frog/b.wav", texts={"t.csv": table + "\n"})
+    printed = sedlib("init p --data d")[1]
+    assert ("the names of its folders are taken as classes" in printed) == by_folders
+    assert ("t.csv: not read: the folders' names are the classes" in printed) == by_folders
+
+
+@pytest.mark.parametrize(
+    ("classes", "advice"), [("dog, cat", "in brackets"), ("{dog: hound}", "as in hound: [dog]")]
+)
+def test_mistyped_classes_get_advice(sedlib, tmp_path, classes, advice):
+    plant(tmp_path / "d", "a.wav", "b.wav", texts={"t.tsv": strong(a="dog", b="dog")})
+    plant(tmp_path, texts={"config.yaml": f"preset: laptop\nclasses: {classes}\ndata: {{root: d}}"})
+    assert advice in sedlib("check")[1]
+
+
 def test_check_groups_repeats_and_shows_what_is_not_known(sedlib, tmp_path):
     plant_pair(tmp_path / "d", "".join(f"0.1\t0.{n}\tdog\n" for n in range(2, 8)) + "0.75\t1\t?\n", 16_000)
     sedlib("init p --data d")

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from sedlib.config.data import DataSettings, Kind, Role, SetSettings
+from sedlib.data.corpus.beside_folders import is_metadata, repeats_folders
 from sedlib.data.corpus.desed import ROLES, desed_sets, table_kind
 from sedlib.data.corpus.findings import condensed
 from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, data_files, lies_in
@@ -93,6 +94,7 @@ class Tree:
         for path in files:
             if audio and not is_audio_name(path.name) and path.is_file() and not is_own_detections(path):
                 self._place(path)
+        self._drop_repeat_of_folders()
         self._place_unreadable()
 
     def sets(self) -> Iterator[tuple[str, SetSettings]]:
@@ -127,14 +129,31 @@ class Tree:
             for area in self._areas_of_table(file):
                 self.tables[area, kind].append(file)
 
+    def _drop_repeat_of_folders(self) -> None:
+        """Class folders say more than a table of the same tags, since their short clips can be mixed."""
+        area = self.areas[0] if len(self.areas) == 1 else None
+        if not area or self.sidecars or list(self.tables) != [(area, "weak")]:
+            return
+        if (classes := self._classes_by_folder(area)) and all(
+            repeats_folders(file, read_labels(file, faults=[], options=self.options), classes)
+            for file in self.tables[area, "weak"]
+        ):
+            self.tables.clear()
+
     def _place_unreadable(self) -> None:
         """Where folders would be taken as classes in their stead, or no labels are left, they are faults."""
+        if not self.unreadable:
+            return
         labelled = self._labelled_areas()
-        for area in self.areas if self.unreadable else ():
+        by_folders = {
+            a: self._classes_by_folder(a) for a in self.areas if self._may_hold_classes(a, labelled)
+        }
+        folders = {name for classes in by_folders.values() for name in classes.values()}
+        suspects = [file for file in self.unreadable if not (folders and is_metadata(file, folders))]
+        for area in self.areas:
             others = [other.folder for other in self.areas if not lies_in(area.folder, other.folder)]
-            near = [file for file in self.unreadable if not lies_in(file, *others)]
-            by_folders = self._may_hold_classes(area, labelled) and self._class_folders(area)
-            if near and (by_folders or not (labelled or self.taken)):
+            near = [file for file in suspects if not lies_in(file, *others)]
+            if near and (by_folders.get(area) or not (labelled or self.taken)):
                 self.tables[area, "strong"] += near[:UNREADABLE_TABLES]
 
     def _labelled_areas(self) -> set[Area]:
@@ -168,10 +187,20 @@ class Tree:
         peers = [other for other in self.areas if other.role == area.role]
         return labelled.isdisjoint(peers) and (area.folder != self.root or len(peers) == 1)
 
-    def _class_folders(self, area: Area) -> Path | None:
+    def _ordinary_audio(self, area: Area) -> list[Path]:
         audio = self._audio(area)
         special = _named_folders(audio, area.folder, BACKGROUND_FOLDERS | UNLABELLED_FOLDERS)
-        if not (audio := [path for path in audio if not lies_in(path, *special)]):
+        return [path for path in audio if not lies_in(path, *special)]
+
+    def _classes_by_folder(self, area: Area) -> dict[Path, str]:
+        if not (base := self._class_folders(area)):
+            return {}
+        return {
+            path: path.parts[len(base.parts)] for path in self._ordinary_audio(area) if path.parent != base
+        }
+
+    def _class_folders(self, area: Area) -> Path | None:
+        if not (audio := self._ordinary_audio(area)):
             return None
         base = _common_folder(audio)
         is_only_class = base != area.folder and (area.role != "train" or bool(self._backgrounds(area)))

@@ -9,6 +9,8 @@ from sedlib.data.corpus.coverage import absent_during
 from sedlib.data.labels.names import composed
 from sedlib.data.records import ANY, Clip, Event
 
+AS_LIST = "put several classes in brackets, as in [owl, wren]"
+
 
 class Naming:
     def __init__(self, classes: Classes | None) -> None:
@@ -42,7 +44,7 @@ class Naming:
         found = set(map(self.class_of, labels))
         return [
             f"classes: no label is {' or '.join(map(repr, dict.fromkeys((label, *others))))}; "
-            + suggestion((label, *others), labels)
+            + (AS_LIST if "," in label else suggestion((label, *others), labels))
             for label, others in self.classes.items()
             if label not in found
         ]
@@ -58,7 +60,15 @@ class Naming:
                     f"classes: {label!r} counts as another sound, but looks like {name!r}; "
                     f"if they are the same, list it under {self._owners[name]!r}"
                 )
-        return messages
+        return messages or self._reversed_renamings(unused)
+
+    def _reversed_renamings(self, unused: Collection[str]) -> list[str]:
+        return [
+            f"classes: no label is {others[0]!r}; to rename {label!r}, "
+            f"put the new name first, as in {others[0]}: [{label}]"
+            for label, others in self.classes.items()
+            if len(others) == 1 and composed(others[0]) in unused and composed(label) not in unused
+        ]
 
 
 def nearest(names: Iterable[str], known: Collection[str], cutoff: float = 0.5) -> str | None:

@@ -13,7 +13,13 @@ from sedlib.data.corpus.layout import BACKGROUND_FOLDERS, UNLABELLED_FOLDERS, da
 from sedlib.data.corpus.matching import Recordings
 from sedlib.data.corpus.reading import SetReader
 from sedlib.data.corpus.unread import NAMESAKE, is_blank, not_read, why_unread
-from sedlib.data.labels import LABEL_SUFFIXES, columns_used, is_label_file
+from sedlib.data.labels import (
+    LABEL_SUFFIXES,
+    columns_used,
+    is_label_file,
+    is_own_detections,
+    looks_like_labels,
+)
 from sedlib.data.labels.sidecars import audio_name_for
 from sedlib.util.folders import grouped, suffix_of
 
@@ -58,10 +64,15 @@ def left_out(reader: SetReader, sets: Mapping[str, Dataset]) -> list[str]:
 def _unread_files(reader: SetReader, unlabelled: list[Path]) -> Iterator[str]:
     recordings = Recordings(dict.fromkeys(chain(*map(reader.listing, reader.folders.values()))))
     stems = {path.with_suffix("") for path in unlabelled}
+    by_folders = reader.is_discovered and all(
+        place.class_folders or not place.label_sources for place in reader.sets.values()
+    )
     for file in sorted(_candidates(reader) - reader.files_read):
         is_readable = suffix_of(file.name) in LABEL_SUFFIXES
         has_recording = is_readable and bool(recordings.find(audio_name_for(file), file))
-        if is_readable and (cause := why_unread(file, has_recording, reader.options)):
+        if by_folders and is_readable and looks_like_labels(file) and not is_own_detections(file):
+            yield not_read(file, "the folders' names are the classes, and it seems to hold no others")
+        elif is_readable and (cause := why_unread(file, has_recording, reader.options)):
             yield cause
         elif is_readable and is_label_file(file, reader.options):
             if not is_blank(file) and table_kind(file, reader.data) != "unlabelled":
