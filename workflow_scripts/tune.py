@@ -22,13 +22,15 @@ def main(
     tuning: Path,
     tagger_tuning: Path | None = None,
 ) -> None:
-    truth = read_labels(labels)
+    truth, trained_on = read_labels(labels), list(map(read_labels, training_labels))
     if fixed_median is not None:
         tuned = fixed_tuning(load_scores(raw), criteria, fixed_median)
     else:
         inherited = Tuning.load(tagger_tuning).tag_thresholds if tagger_tuning else None
-        tuned = tune(load_scores(raw), truth, grid, criteria, inherited, weak=kind == "weak")
-    tuned.with_bands([truth, *map(read_labels, training_labels)]).save(tuning)
+        tuned = tune(
+            load_scores(raw), truth, grid, criteria, inherited, weak=kind == "weak", trained_on=trained_on
+        )
+    tuned.with_bands([truth, *trained_on]).save(tuning)
 
 
 run(main)

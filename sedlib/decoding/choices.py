@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError
 from sedlib.config.section import Section
 from sedlib.data.records import Labels
 from sedlib.decoding.bands import class_bands
-from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
+from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter, without_short_runs
 from sedlib.decoding.sebb import sebb_filter, sebb_margin
 from sedlib.metrics.curves import DEFAULT_THRESHOLD
 from sedlib.util.errors import InputError
@@ -29,13 +29,17 @@ Hertz = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 class Median(Section):
     kind: Literal["median"] = "median"
     seconds: NonNegativeFloat
+    shortest_seconds: NonNegativeFloat = 0.0
+    """Shorter events are dropped."""
 
     def __call__(self, values: np.ndarray, starts: np.ndarray, hop: float) -> np.ndarray:
-        return median_filter(np.ascontiguousarray(values), starts, odd_frames(self.seconds, hop))
+        filtered = median_filter(np.ascontiguousarray(values), starts, odd_frames(self.seconds, hop))
+        shortest = odd_frames(self.shortest_seconds, hop)
+        return without_short_runs(filtered, starts, shortest) if shortest > 1 else filtered
 
     def margin(self, hop: float) -> int:
         """The frames to each side on which a filtered score depends."""
-        return odd_frames(self.seconds, hop) // 2
+        return odd_frames(self.seconds, hop) // 2 + odd_frames(self.shortest_seconds, hop) - 1
 
 
 class Sebb(Section):

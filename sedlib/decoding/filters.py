@@ -45,6 +45,14 @@ def median_filter(values: np.ndarray, starts: np.ndarray, length: int) -> np.nda
     return filtered
 
 
+def without_short_runs(values: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
+    """An opening: at any threshold, runs under an odd `length` of frames go, and the others stay."""
+    from scipy.ndimage import grey_opening  # here, as few detectors need it
+
+    clips = (values[start:stop] for start, stop in pairwise(starts))
+    return np.concatenate([grey_opening(clip, length, mode="constant") for clip in clips])
+
+
 def span_filter(values: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
     """The evidence that a frame lies after an onset and before an offset, by a step filter of even length.
 

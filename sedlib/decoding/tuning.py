@@ -1,6 +1,7 @@
 """Choose each class's score type, filter, mask and threshold for each criterion, on validation scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -29,6 +30,7 @@ from sedlib.util.errors import InputError
 __all__ = ["CRITERIA", "Tuning", "tune"]
 
 CRITERIA = "collar_f1", "psds1", "psds2", "frame_f1", "boundaries"
+FRAGMENT = 1 / 3  # of the shortest marked event
 CLIPS_FOR_A_MASK = 5
 """With fewer clips with a class, or without it, its tag threshold is too much of a guess to veto events."""
 
@@ -41,13 +43,15 @@ def tune(
     tag_thresholds: Mapping[str, float] | None = None,
     *,
     weak: bool = False,
+    trained_on: Sequence[Labels] = (),
 ) -> Tuning:
     """Tune on the truth's clips. Tag thresholds are tuned too, unless they are given.
 
     With `weak`, only the truth's tags are used: lengths are the grid's middle ones, and thresholds are
     those at which a clip's highest score tags best.
 
-    A class without known negatives is tuned on presumed ones, and gets no `value` or operating points.
+    A class without known negatives is tuned on presumed ones, and gets no `value` or operating points. As
+    its false alarms cannot be seen, it drops events far shorter than any of the truth or the sets `trained_on`.
     """
     if unknown := sorted(set(criteria) - set(CRITERIA)):
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
@@ -69,7 +73,9 @@ def tune(
     tag_counts = count_tags(tagged, known).total()
     has_tag_f1 = (tag_counts.true > 0) & known.has_negative_tags
 
-    search = _Search(raw_scores, timeline, known.has_negatives, thresholds, grid, weak)
+    unmeasured = {name for name, has in zip(classes, known.has_negatives, strict=True) if not (has or weak)}
+    shortest = _shortest_events([truth, *trained_on], unmeasured)
+    search = _Search(raw_scores, timeline, known.has_negatives, shortest, thresholds, grid, weak)
     searched = [one for one in dict.fromkeys(criteria) if one != "boundaries"]
     medians: dict[str, Choice] = {}
     if weak:
@@ -91,6 +97,15 @@ def tune(
         choices={one: dict(zip(classes, best[one], strict=True)) for one in criteria},
         median_choices=medians,
     )
+
+
+def _shortest_events(sets: Sequence[Labels], classes: Collection[str]) -> dict[str, float]:
+    """The length under which a detection is taken for a fragment, for those `classes` that have events."""
+    lengths = defaultdict(list)
+    for event in (event for labels in sets for clip in labels.values() for event in clip.events):
+        if event.label in classes:
+            lengths[event.label].append(event.offset - event.onset)
+    return {label: round(FRAGMENT * min(own), 6) for label, own in lengths.items()}
 
 
 def _clips_left_out(truth: Timeline, weak: bool) -> np.ndarray:
@@ -115,6 +130,7 @@ class _Search:
     truth: Timeline
     has_negatives: np.ndarray
     """(classes,) False where those of `truth` are only presumed."""
+    shortest: Mapping[str, float]
     tag_thresholds: np.ndarray
     grid: Grid
     weak: bool
@@ -177,6 +193,8 @@ class _Search:
         labels = range(len(self.truth.classes))
         tables: dict[str, list[list[_Trial]]] = {one: [[] for _ in labels] for one in criteria}
         for label, (score_type, one) in product(labels, self.filters) if criteria else ():
+            if isinstance(one, Median) and (name := self.truth.classes[label]) in self.shortest:
+                one = Median(seconds=one.seconds, shortest_seconds=self.shortest[name])
             filtered = one(self.raw_scores[score_type].values[label], self.frames.starts, self.hop)
             for criterion in criteria:
                 if criterion == "psds2" and isinstance(one, Sebb):  # boundaries hardly count there

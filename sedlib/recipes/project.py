@@ -108,8 +108,15 @@ class Project:
         ensemble = Ensemble.of(members, encoder=encoder).to(choose_device(device))
         raw_scores = ensemble.score_store(features, SCORE_TYPES, embeddings)
         is_weak = self.plan.sets.validation.kind == "weak"
-        tuning = tune(raw_scores, labels, self.config.tuning, self.plan.sets.criteria, weak=is_weak)
-        trained_on = (self.stored[info.name].labels for info in self.plan.sets.with_role("train"))
+        trained_on = [self.stored[info.name].labels for info in self.plan.sets.with_role("train")]
+        tuning = tune(
+            raw_scores,
+            labels,
+            self.config.tuning,
+            self.plan.sets.criteria,
+            weak=is_weak,
+            trained_on=trained_on,
+        )
         return Detector(ensemble, tuning.with_bands([labels, *trained_on]))
 
     def evaluate(self, detector: Detector, name: str = "validation") -> dict[str, Any]:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from sedlib.decoding.choices import Median
 from sedlib.decoding.filters import even_frames, median_filter, odd_frames, span_filter
 from sedlib.decoding.transform import fit_knots, transform
 
@@ -45,3 +46,15 @@ def test_transform_keeps_neighbouring_floats_apart():
     knots = fit_knots(np.array([0, 1e-30, 1e-30, 1e-3, 0.5, 1 - 1e-7, 1], np.float32))
     lower = np.array([0, 1e-44, 1e-30, 2e-30, 1e-10, 0.5, 0.9, 1 - 6e-8], np.float32)
     assert (transform(np.nextafter(lower, np.float32(1)), knots) > transform(lower, knots)).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dropping_short_events_leaves_the_others_whole_and_keeps_to_its_margin(seed):
+    values, starts = np.random.default_rng(seed).random(200), np.array([0, 200])
+    plain, strict = Median(seconds=3), Median(seconds=3, shortest_seconds=5)
+    runs, count = ndimage.label(plain(values, starts, 1) > 0.5)
+    long = [run for run in range(1, count + 1) if (runs == run).sum() >= 5]
+    whole, margin = strict(values, starts, 1), strict.margin(1)
+    assert 0 < len(long) < count and ((whole > 0.5) == np.isin(runs, long)).all()
+    part = strict(values[50 - margin : 150 + margin], np.array([0, 100 + 2 * margin]), 1)
+    assert (part[margin:-margin] == whole[50:150]).all()

@@ -79,3 +79,22 @@ def test_pseudo_labels_are_not_judged_where_nothing_is_known(criterion):
     assert {*pseudo_label_quality(pseudo, truth, durations, criterion).values()} == {1}
     some = {name: replace(clip, unknown=SOME) for name, clip in truth.items()}
     assert {*pseudo_label_quality(pseudo, some, durations, criterion).values()} == {None}
+
+
+def test_without_negatives_fragments_far_shorter_than_any_marked_event_are_dropped():
+    scores = scores_of(
+        ["dog"], a=[0] * 5 + [0.9] * 12 + [0] * 80 + [0.9] * 2 + [0] * 9 + [0.9] * 3 + [0] * 90
+    )
+    raw_scores, grid = (
+        {"tags": scores, "frames": scores},
+        Grid(median_seconds=(0,), long_median_seconds=(), csebb=False),
+    )
+    truth = {"a": Clip((Event(5, 17, "dog"),), unknown=(Event.throughout(),))}
+
+    def onsets(truth, **others):
+        tuning = tune(raw_scores, truth, grid, ["collar_f1"], **others)
+        return [event.onset for event in detect_events(raw_scores, tuning)["a"].events]
+
+    assert onsets(truth) == [5]
+    assert onsets(truth, trained_on=[{"b": Clip((Event(0, 9, "dog"),))}]) == [5, 108]
+    assert onsets({"a": Clip(truth["a"].events)}) == [5, 97, 108]

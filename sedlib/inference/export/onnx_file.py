@@ -49,6 +49,7 @@ def median_decoding(tuning: Tuning, label: str) -> dict[str, float | None]:
     assert isinstance(choice.filter, Median) and choice.mask != "soft"
     return {
         "median_frames": odd_frames(choice.filter.seconds, tuning.hop_seconds),
+        "shortest_frames": odd_frames(choice.filter.shortest_seconds, tuning.hop_seconds),
         "threshold": choice.threshold,
         "tag_threshold": tuning.tag_thresholds[label] if choice.mask == "hard" else 0,
         "validation_f1": choice.value,
