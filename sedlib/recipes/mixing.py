@@ -43,7 +43,7 @@ class MixedSet:
     @property
     def note(self) -> str:
         clips = sum(map(len, self.clips.values()))
-        into = f"noise and {len(self.backgrounds):,} background recordings"
+        into = f"noise and the background recordings ({len(self.backgrounds):,})"
         if not self.backgrounds:
             into = "generated noise. Add a folder named background to fit the detector to your sites"
         return f"For the set {self.name}, {clips:,} short clips from class folders are mixed into {into}."
