@@ -51,7 +51,7 @@ def tune(
     those at which a clip's highest score tags best.
 
     A class without known negatives is tuned on presumed ones, and gets no `value` or operating points. As
-    its false alarms cannot be seen, it drops events far shorter than any of the truth or the sets `trained_on`.
+    its false alarms cannot be seen, it drops events far shorter than any in the truth or in `trained_on`.
     """
     if unknown := sorted(set(criteria) - set(CRITERIA)):
         raise InputError(f"cannot tune for {unknown[0]!r}, only for: {', '.join(CRITERIA)}")
