@@ -45,7 +45,12 @@ def test_long_stereo_recordings_of_one_class_with_only_raven_tables(root):
         (root / f"night {night}.Table.1.selections.txt").write_text(RAVEN + (rows if night else ""))
     project, output, metrics = run_on(root, ONE)
     assert "self-training drops out" in output
-    assert trained_in(output) == {"fbcrnn0/0", "tcsed0_0/cnn", "best0/0"}
+    assert trained_in(output) == {
+        "fbcrnn0/0",
+        "tcsed0_0/cnn",
+        "best0/0",
+        "best0_all/0",
+    }  # nine calls are scarce
     assert list(metrics) == ["validation"]
     assert list(metrics["validation"]["per_class"]) == [name]
     assert metrics["validation"]["truth"]["events"] == 3
