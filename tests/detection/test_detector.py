@@ -183,7 +183,7 @@ def test_damaged_and_foreign_files(detector, tmp_path, damage, message):
         ("tuning/choices/collar_f1/low/view", "span", "needs the scores 'span'"),
         ("tuning/choices/collar_f1/low/view", "context_1e9", "absurd"),
         ("tuning/choices/collar_f1/low/filter/seconds", 1e12, "absurd"),
-        ("tuning/choices/collar_f1/low/filter/kind", "step", "neither a median nor cSEBB"),
+        ("tuning/choices/collar_f1/low/filter", {"kind": "step", "seconds": 1}, "neither a median nor cSEBB"),
         (
             "tuning/choices/collar_f1/low/filter",
             {"kind": "csebb", "seconds": 1, "reach_seconds": 1e9},

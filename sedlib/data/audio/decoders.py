@@ -20,7 +20,7 @@ from sedlib.util.errors import InputError
 from sedlib.util.folders import AV_SUFFIXES, why_unreadable
 from sedlib.util.stamps import stamp
 
-BLOCK_FRAMES = 1 << 18
+BLOCK_FRAMES = 1 << 16
 UNKNOWN_FRAMES = 2**63 - 1
 PREROLL_SECONDS = 0.5  # lossy decoders need a run-up after a seek
 SLACK_SECONDS = 0.1  # container durations are rounded and include codec delay
@@ -126,7 +126,9 @@ class SoundfileDecoder(Decoder):
             preroll = round(PREROLL_SECONDS * self.rate) if self.file.format in ("MP3", "OGG") else 0
             position = self.file.seek(max(0, min(start, self.frames - 1) - preroll))
         dtype = "int16" if self.file.subtype == "PCM_16" else "float32"  # numpy converts faster
-        while len(block := self.file.read(BLOCK_FRAMES, dtype, always_2d=True)):
+        # Judging the polarity of channels costs about as much for a small block as for a large one.
+        frames = BLOCK_FRAMES if self.file.channels == 1 else 4 * BLOCK_FRAMES
+        while len(block := self.file.read(frames, dtype, always_2d=True)):
             if position + len(block) > start:
                 yield block[max(0, start - position) :]
             position += len(block)
