@@ -205,7 +205,7 @@ class Assumed(Measured):
 def train_briefly(sample: Measured, stage: Stage, pack: list[str]) -> dict[str, float]:
     """The seconds of a step of the whole pack, and of loading and validating one clip."""
     data_spec, front_end = sample.data_spec, sample.data_spec.front_end()
-    sets = [TrainingSet(sample.audio, LABELS, **share.model_dump()) for share in stage.method.shares.values()]
+    sets = [TrainingSet(sample.audio, LABELS).with_share(share) for share in stage.method.shares.values()]
     tasks = [task_of(stage.name, name, 0, stage.method, data_spec) for name in pack]
     members = build_members(tasks, data_spec, sets, HeldOut(sample.features, LABELS), DEVICE)
 

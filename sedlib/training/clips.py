@@ -1,7 +1,7 @@
 """The clips that a training draws from, with their labels on the frame grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from sedlib.config.data import Kind
+from sedlib.config.method import Share
 from sedlib.data.presumed import with_presumed_absences
 from sedlib.data.records import Clip, Labels
 from sedlib.data.stores import Store
@@ -32,6 +33,9 @@ class TrainingSet:
     embeddings: Store | None = None
     soft_labels: Store | None = None
     """A teacher's probabilities for each frame."""
+
+    def with_share(self, share: Share) -> "TrainingSet":
+        return replace(self, repeats=share.repeats, quota=share.quota, pseudo=share.pseudo, kind=share.kind)
 
 
 class Rows:

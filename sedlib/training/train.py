@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,9 +49,7 @@ class PreparedSets:
                 f"the settings name the set {min(missing)}, but there are {', '.join(self.training)}"
             )
         shares = sorted(settings.shares.items())
-        return [
-            replace(self.training[name], **share.model_dump(exclude={"partial"})) for name, share in shares
-        ]
+        return [self.training[name].with_share(share) for name, share in shares]
 
 
 def train(

@@ -7,13 +7,13 @@ from math import inf, isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from charset_normalizer import CharsetMatch, from_bytes
-
 from sedlib.data.labels.meanings import Kind, meaning
 from sedlib.data.records import ANY, Clip, Event, Labels
 from sedlib.util.errors import InputError
 
 if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
     from sedlib.config.labels import LabelOptions
 
 MAX_BYTES = 256 * 2**20
@@ -224,14 +224,16 @@ def require_size(path: Path) -> None:
         raise Unreadable(f"larger than the limit of {MAX_BYTES >> 20} MB for a label file")
 
 
-def _decode(content: bytes) -> CharsetMatch | None:
+def _decode(content: bytes) -> "CharsetMatch | None":
     """The first encoding that fits. How likely the text looks must not count, so one byte is judged."""
+    from charset_normalizer import from_bytes  # here, so that `make gpu` does without it
+
     return from_bytes(
         content, cp_isolation=ENCODINGS, steps=1, chunk_size=1, preemptive_behaviour=False
     ).best()
 
 
-def _decoded(path: Path) -> CharsetMatch:
+def _decoded(path: Path) -> "CharsetMatch":
     require_size(path)
     match = _decode(path.read_bytes())
     if match is None or "\0" in str(match):
