@@ -1,6 +1,6 @@
 """The first model: two small networks, each of which scores the moments that the other learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -13,12 +13,33 @@ from sedlib.training.targets import TAGGED, UNKNOWN
 MOST_MOMENTS = 100_000  # that a network learns from: so many with a class, and so many without
 STEPS, BATCH, WIDTH, RATE = 500, 256, 128, 0.005
 NOISE = 0.4  # on the inputs, or the networks learn single moments by heart
+Weighting = Callable[[Tensor], Tensor]
+"""From the spectra (moments, bands) to how often each moment comes up in training."""
+
+
+def by_loudness(spectra: Tensor) -> Tensor:
+    return 1 + around_one(spectra.amax(1) ** 4)
+
+
+def by_salience(spectra: Tensor) -> Tensor:
+    """Without times, calls are sought where some bands stand out. A mere change of level is seldom one."""
+    return 0.1 + around_one((spectra.amax(1) - spectra.median(1).values) ** 4)
+
+
+def around_one(values: Tensor) -> Tensor:
+    return values / values.mean().clamp(min=1e-9)
 
 
 class FirstModel:
     """It trains in seconds and is rough, but no moment is scored by a network that has seen it."""
 
-    def __init__(self, excerpts: Sequence[Excerpt], classes: Sequence[str], seconds: float) -> None:
+    def __init__(
+        self,
+        excerpts: Sequence[Excerpt],
+        classes: Sequence[str],
+        seconds: float,
+        weighting: Weighting = by_loudness,
+    ) -> None:
         """`seconds` is the length of a moment. A tag counts for every moment of its excerpt."""
         self.classes, self.seconds, self.networks = classes, seconds, []
         for fold in 0, 1:
@@ -27,7 +48,7 @@ class FirstModel:
             chosen += self.some_of([one for one in others if not one.clip.tags])
             moments = [Moments(one, seconds) for one in chosen]
             targets = [own.targets(one.clip, classes) for one, own in zip(chosen, moments, strict=True)]
-            self.networks.append(fit(moments, torch.from_numpy(np.vstack(targets))))
+            self.networks.append(fit(moments, torch.from_numpy(np.vstack(targets)), weighting))
 
     def some_of(self, excerpts: list[Excerpt]) -> list[Excerpt]:
         """Evenly spread, with at most MOST_MOMENTS moments."""
@@ -42,7 +63,7 @@ class FirstModel:
 
 
 @torch.enable_grad()
-def fit(moments: Sequence[Moments], targets: Tensor) -> nn.Module:
+def fit(moments: Sequence[Moments], targets: Tensor, weighting: Weighting) -> nn.Module:
     spectra = torch.cat([one.spectra for one in moments])
     starts = np.cumsum([0, *(len(one.spectra) for one in moments[:-1])]).tolist()
     places = torch.cat([start + one.places for start, one in zip(starts, moments, strict=True)])
@@ -50,7 +71,9 @@ def fit(moments: Sequence[Moments], targets: Tensor) -> nn.Module:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         layers = nn.Linear(len(NEIGHBOURS) * BANDS, WIDTH), nn.ReLU(), nn.Linear(WIDTH, targets.shape[1])
-        drawn = torch.multinomial(chances(spectra[places], present[:, :-1]), STEPS * BATCH, replacement=True)
+        drawn = torch.multinomial(
+            chances(weighting(spectra[places]), present[:, :-1]), STEPS * BATCH, replacement=True
+        )
     network, generator = nn.Sequential(*layers), torch.Generator().manual_seed(0)
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     for step, batch in enumerate(drawn.view(STEPS, BATCH)):
@@ -63,10 +86,8 @@ def fit(moments: Sequence[Moments], targets: Tensor) -> nn.Module:
     return network
 
 
-def chances(spectra: Tensor, present: Tensor) -> Tensor:
-    """Half of the drawn moments hold a class, all classes alike. Loud ones come up more than quiet ones."""
-    loudness = spectra.amax(1) ** 4
-    weights = 1 + loudness / loudness.mean().clamp(min=1e-9)
+def chances(weights: Tensor, present: Tensor) -> Tensor:
+    """Half of the drawn moments hold a class, all classes alike."""
     class_totals = (weights @ present.float()).clamp(min=1)
     positive, negative = weights * (present / class_totals).sum(1), weights * ~present.any(1)
     return positive / positive.sum().clamp(min=1e-9) + negative / negative.sum().clamp(min=1e-9)

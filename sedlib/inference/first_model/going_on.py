@@ -16,7 +16,7 @@ from scipy.ndimage import binary_dilation
 
 from sedlib.data.records import ANY, Clip, Event
 from sedlib.data.stops import SHORTEST_PAUSE, Pause, long_pauses
-from sedlib.data.stretches import times, total, without
+from sedlib.data.stretches import times
 from sedlib.inference.first_model.classifier import FirstModel
 from sedlib.inference.first_model.moments import Excerpt, LabelledSets, Moments, Recording, excerpts_of
 from sedlib.training.targets import PRESENT
@@ -111,9 +111,9 @@ def stretches_with(hits: Mapping[str, np.ndarray], pauses: Sequence[Pause]) -> l
     """Of each pause, the part around its hits at a like pace, or all of it if that is more than half."""
     found: list[Event] = []
     for pause in pauses:  # those of all classes come first
-        if total(without([(pause.start, pause.end)], times(found, ANY))) < SHORTEST_PAUSE:
-            continue
         onsets = hits[pause.label][slice(*np.searchsorted(hits[pause.label], [pause.start, pause.end]))]
+        for start, end in times(found, ANY):  # hits that are explained already say nothing of the rest
+            onsets = onsets[(onsets < start) | (onsets > end)]
         if len(onsets) < FEWEST_HITS:
             continue
         firsts, lasts = onsets[: 1 - HITS_AT_A_LIKE_PACE], onsets[HITS_AT_A_LIKE_PACE - 1 :]

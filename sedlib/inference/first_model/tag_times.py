@@ -8,7 +8,7 @@ import numpy as np
 
 from sedlib.data.records import Event
 from sedlib.data.stores import NEARLY_ALL
-from sedlib.inference.first_model.classifier import FirstModel
+from sedlib.inference.first_model.classifier import FirstModel, by_salience
 from sedlib.inference.first_model.moments import LabelledSets, Recording, excerpts_of
 
 MOMENTS_A_WINDOW = 100
@@ -32,7 +32,8 @@ def tagged_moments(sets: LabelledSets) -> dict[Recording, list[Event]]:
     clips = {(name, file): clip for name, (_, labels) in sets.items() for file, clip in labels.items()}
     excerpts = [replace(one, clip=clips[one.recording]) for one in excerpts_of(sets)]
     classes = sorted({tag for clip in clips.values() for tag in clip.untimed})
-    model = FirstModel(excerpts, classes, max(one.end - one.start for one in excerpts) / MOMENTS_A_WINDOW)
+    seconds = max(one.end - one.start for one in excerpts) / MOMENTS_A_WINDOW
+    model = FirstModel(excerpts, classes, seconds, by_salience)
     peaks, lacking = defaultdict[tuple[Recording, str], list[Peak]](list), defaultdict(list)
     for excerpt in excerpts:
         moments, logits = model(excerpt)
