@@ -38,7 +38,7 @@ def main(
     scores: list[Path],
     audio: list[Path],
     report: Path,
-    first_model: list[Path] | None = None,
+    first_model: list[Path],
 ) -> None:
     entries = json.loads(metrics.read_bytes())
     tuned = Tuning.load(tuning)
@@ -56,7 +56,7 @@ def main(
         seed=seed,
         notes=[
             *notes,
-            *(note for path in first_model or () for note in json.loads(path.read_bytes())["notes"]),
+            *(note for path in first_model for note in json.loads(path.read_bytes())["notes"]),
             *discarded_trainings(members),
             *(as_published(json.loads(path.read_bytes())) for path in published),
         ],

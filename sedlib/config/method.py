@@ -18,12 +18,8 @@ class Share(Section):
     quota: int
     pseudo: bool
     kind: Kind = "strong"
-    partial: bool = False
-    """Whether some of its labels may be not known, so that a teacher fills them in."""
-
-    @property
-    def needs_teacher(self) -> bool:
-        return self.kind != "strong" or self.partial
+    needs_teacher: bool = False
+    """Whether its labels may leave something open, which a teacher fills in."""
 
 
 class Method(Section):

@@ -54,6 +54,11 @@ class Clip:
         return self.untimed | {event.label for event in self.events}
 
     @property
+    def occurrences(self) -> list[str]:
+        """Each class once for a weak label, and once for each of its events."""
+        return [*self.untimed, *(event.label for event in self.events)]
+
+    @property
     def is_complete(self) -> bool:
         """Whether no stretch is declared as not known."""
         return not (self.unknown or self.reviewed)

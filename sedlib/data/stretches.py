@@ -44,8 +44,8 @@ def times(events: Iterable[Event], label: str | None = None) -> list[Stretch]:
     return [(one.onset, one.offset) for one in events if label is None or one.label in (label, ANY)]
 
 
-def unreviewed(clip: Clip, duration: float = inf) -> list[Stretch]:
-    return without([(0.0, duration)], times(clip.reviewed)) if clip.reviewed else []
+def unreviewed(clip: Clip) -> list[Stretch]:
+    return without([(0.0, inf)], times(clip.reviewed)) if clip.reviewed else []
 
 
 def not_known(clip: Clip, label: str, duration: float = inf) -> list[Stretch]:

@@ -81,7 +81,9 @@ def stage(
     """By the settings under the config's `key`. Unlabelled sets take part only with a teacher."""
     settings: CompactSettings = getattr(config, key)
     shares = {
-        one: share.model_copy(update={"pseudo": False, "kind": sets[one].kind, "partial": sets[one].partial})
+        one: share.model_copy(
+            update={"pseudo": False, "kind": sets[one].kind, "needs_teacher": sets[one].needs_teacher}
+        )
         for one, share in sets.shares(settings, with_validation=sets.are_scarce and name != FIRST).items()
         if teacher or not share.pseudo
     }

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sedlib.config.data import Kind
 from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.durations import readable_durations
 from sedlib.data.stops import long_pauses
 from sedlib.data.stores import NEARLY_ALL
-from sedlib.recipes.mixing import duration_of
 
 LARGEST_FILES = 200  # of a set are measured, so that planning stays quick
 
@@ -52,6 +52,6 @@ def longest(dataset: Dataset) -> dict[str, float]:
         file for file, path in dataset.recordings.items() if dataset.labels[file].tags and path.is_file()
     ]
     files.sort(key=lambda file: -dataset.recordings[file].stat().st_size)
-    return dataset.part_durations(
-        {file: duration_of(dataset.recordings[file]) for file in files[:LARGEST_FILES]}
-    )
+    paths = {file: dataset.recordings[file] for file in files[:LARGEST_FILES]}
+    durations = readable_durations(paths.values())
+    return dataset.part_durations({file: durations.get(path, 0) for file, path in paths.items()})

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from sedlib.config.data import Role
 from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.discovery import unused_name
+from sedlib.data.corpus.durations import readable_durations
 from sedlib.data.records import Clip
 from sedlib.recipes.sets import SetInfo
-from sedlib.util.errors import InputError
 
 SHORT = 0.9  # of a window
 FEWEST_MIXTURES = {"train": 300, "validation": 60}
@@ -64,9 +63,12 @@ def mixed_sets(datasets: Mapping[str, Dataset], window_seconds: float) -> dict[s
         and all(path in short or one.labels[file] == Clip() for file, path in one.recordings.items())
     )
     sources, backgrounds = tuple(one.name for one in training if one.kind != "unlabelled"), empty(training)
-    sets = [MixedSet(unused("mixed", datasets), "train", clips, backgrounds, sources, used_up)]
+    sets = [MixedSet(unused_name("mixed", datasets), "train", clips, backgrounds, sources, used_up)]
     if all(one.kind == "weak" for one in validation) and (held := short_clips(validation, window_seconds)):
-        name, sources = unused("mixed_validation", datasets), (*sources, *(one.name for one in validation))
+        name, sources = (
+            unused_name("mixed_validation", datasets),
+            (*sources, *(one.name for one in validation)),
+        )
         sets.append(MixedSet(name, "validation", held, empty(validation) or backgrounds, sources))
     return {one.name: one for one in sets}
 
@@ -82,28 +84,14 @@ def sorted_by_folder(dataset: Dataset) -> dict[Path, str]:
 
 def short_clips(datasets: Iterable[Dataset], window_seconds: float) -> dict[str, list[Path]]:
     clips = defaultdict(list)
-    for path, label in (item for one in datasets for item in sorted_by_folder(one).items()):
-        if 0 < duration_of(path) <= SHORT * window_seconds:
-            clips[label].append(path)
+    labels = {path: label for one in datasets for path, label in sorted_by_folder(one).items()}
+    for path, duration in readable_durations(labels).items():
+        if 0 < duration <= SHORT * window_seconds:
+            clips[labels[path]].append(path)
     return dict(sorted(clips.items()))
-
-
-def duration_of(path: Path) -> float:
-    """0 for a file that cannot be read, which is for the checks to report."""
-    from sedlib.data.audio.reading import probe  # here, so that most plans need no audio library
-
-    with suppress(InputError, OSError):
-        return probe(path).duration
-    return 0
 
 
 def empty(datasets: Iterable[Dataset]) -> list[Path]:
     """The recordings that are known to hold no class."""
     labelled = (one for one in datasets if one.kind != "unlabelled")
     return [path for one in labelled for file, path in one.recordings.items() if one.labels[file] == Clip()]
-
-
-def unused(name: str, taken: Mapping[str, Dataset]) -> str:
-    return next(
-        one for number in count(1) if (one := name if number == 1 else f"{name}_{number}") not in taken
-    )

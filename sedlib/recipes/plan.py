@@ -101,7 +101,5 @@ def are_scarce(datasets: Mapping[str, Dataset]) -> bool:
         return False
     training = (one.part_labels(one.labels) for one in datasets.values() if one.role == "train")
     clips = [clip for labels in training for clip in labels.values()]
-    counts = Counter(
-        label for clip in clips for label in (*clip.untimed, *(one.label for one in clip.events))
-    )
+    counts = Counter(label for clip in clips for label in clip.occurrences)
     return median(counts.values()) < ENOUGH_EXAMPLES

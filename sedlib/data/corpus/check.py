@@ -244,7 +244,7 @@ def _skeleton(label: str) -> str:
 def _check_typos(sets: Collection[Dataset]) -> Iterator[str]:
     """Rare names that are one slip of the keyboard from a much more common one."""
     clips = [clip for found in sets for clip in found.part_labels(found.labels).values()]
-    counts = Counter(label for clip in clips for label in (*clip.untimed, *(e.label for e in clip.events)))
+    counts = Counter(label for clip in clips for label in clip.occurrences)
     usual: dict[str, str] = {}
     for label, count in counts.most_common():
         word = label.casefold()

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -249,6 +249,11 @@ def _with_distinct_names(sets: list[tuple[str, SetSettings]]) -> dict[str, SetSe
     named: dict[str, SetSettings] = {}
     for name, place in sets:
         stem = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_-") or "set"
-        options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-        named[next(option for option in options if option not in named)] = place
+        named[unused_name(stem, named)] = place
     return named
+
+
+def unused_name(stem: str, taken: Container[str]) -> str:
+    """`stem`, or else the first of `stem_2`, `stem_3` and so on that no set has."""
+    options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+    return next(option for option in options if option not in taken)

@@ -3,13 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sedlib.config.data import DataSettings, Labelled
 from sedlib.data.corpus.blocks import BlockSplit, Parts
 from sedlib.data.corpus.dataset import Dataset
+from sedlib.data.corpus.durations import readable_durations
 from sedlib.data.corpus.split import hold_out, hold_out_days, site_days
 from sedlib.data.labels.retiming import in_real_time
 from sedlib.data.records import Clip
@@ -63,14 +63,17 @@ class Pool:
         self.owners = {path: (found, name) for found in sets for name, path in found.recordings.items()}
         self.names = {path: name for path, (_, name) in self.owners.items()}
         self.clips = {path: found.labels[name] for path, (found, name) in self.owners.items()}
-        self.counts = Counter(label for clip in self.clips.values() for label in _occurrences(clip))
+        self.counts = Counter(label for clip in self.clips.values() for label in clip.occurrences)
         if not keeps_singles:
             self.clips = {path: self._without_singles(clip) for path, clip in self.clips.items()}
         self.with_events = [path for path, clip in self.clips.items() if clip.events]
 
     def split(self) -> Split:
         is_few = len(self.with_events) < MANY_RECORDINGS
-        if is_few and max((durations := _durations(self.with_events)).values(), default=0) > LONGEST_CLIP:
+        if (
+            is_few
+            and max((durations := readable_durations(self.with_events)).values(), default=0) > LONGEST_CLIP
+        ):
             return self._by_time(durations)
         days = site_days({path: path.relative_to(self.folder).as_posix() for path in self.clips})
         ends = (event.offset for clip in self.clips.values() for event in clip.events)
@@ -84,7 +87,7 @@ class Pool:
         empty = [path for path, clip in self.clips.items() if not clip.tags]
         split.whole |= (held := hold_out(self.names, dict.fromkeys(empty, ()), self.share))
         backgrounds = [] if held else [path for path in empty if not self.clips[path].reviewed]
-        for path, duration in _durations(backgrounds).items():
+        for path, duration in readable_durations(backgrounds).items():
             if duration > LONGEST_CLIP and (self.clips[path].is_complete or self.clips[path].absent):
                 cut = min(max(round(duration * (1 - self.share)), 1), int(duration) - 1)
                 split.shared[path], split.durations[path] = Parts(((0, cut),), ((cut, duration),)), duration
@@ -93,9 +96,9 @@ class Pool:
     def _by_recording(self, days: Mapping[Path, list[Path]]) -> set[Path]:
         """Whole days where they can be spared, even if that takes a class that is seen once."""
         keep = (1 - self.share) / 2
-        events = {path: _occurrences(clip) for path, clip in self.clips.items()}
+        events = {path: clip.occurrences for path, clip in self.clips.items()}
         if days:
-            repeated = {path: _occurrences(self._without_singles(clip)) for path, clip in self.clips.items()}
+            repeated = {path: self._without_singles(clip).occurrences for path, clip in self.clips.items()}
             for tags in (events, repeated):
                 held = hold_out_days(days, tags, self.share, keep)
                 if any(self.clips[path].tags for path in held):
@@ -116,7 +119,7 @@ class Pool:
     def _with_every_class(self, whole: set[Path]) -> Split:
         lacking = self._lacking(whole)
         holders = [path for path in self.with_events if path not in whole and self.clips[path].tags & lacking]
-        return self._cut(Split(whole), _durations(holders), lacking) if holders else Split(whole)
+        return self._cut(Split(whole), readable_durations(holders), lacking) if holders else Split(whole)
 
     def _lacking(self, held: Iterable[Path]) -> set[str]:
         present = {label for path in held for label in self.clips[path].tags}
@@ -171,23 +174,8 @@ class Pool:
         )
 
 
-def _occurrences(clip: Clip) -> list[str]:
-    return [*clip.untimed, *(event.label for event in clip.events)]
-
-
 def _labelled(declared: set[Labelled | None]) -> Labelled | None:
     return "all" if "all" in declared else "some" if declared == {"some"} else None
-
-
-def _durations(paths: Iterable[Path]) -> dict[Path, float]:
-    """Of the readable recordings. The others are for `check_audio` to report."""
-    durations = {}
-    for path in paths:
-        from sedlib.data.audio.reading import probe  # here, so that most plans need no audio library
-
-        with suppress(InputError, OSError):
-            durations[path] = probe(path).duration
-    return durations
 
 
 def _training_without(sets: dict[str, Dataset], split: Split) -> dict[str, Dataset]:
@@ -218,7 +206,7 @@ def _why_no_split(labelled: list[Dataset], data: DataSettings) -> str:
     ]
     paths = [path for found in labelled for name, path in found.recordings.items() if found.labels[name].tags]
     if len(paths) < MANY_RECORDINGS:
-        causes += [f"{path}: cannot be read" for path in paths if not _durations([path])]
+        causes += [f"{path}: cannot be read" for path in paths if not readable_durations([path])]
     cause = (
         "training and validation each need an example of the same class, and none can spare one; label more"
         if paths
