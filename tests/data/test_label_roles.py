@@ -1,48 +1,21 @@
 """The roles of columns, in the tables of other programs and of people."""
 
-import json
-import zipfile
-
 import pytest
-from typer.testing import CliRunner
 
-from sedlib.cli import app
 from sedlib.config.labels import LabelOptions
 from sedlib.data.labels import (
     columns_used,
     format_labels,
     is_label_file,
-    is_own_detections,
-    looks_like_labels,
     read_labels,
 )
 from sedlib.data.records import ANY, Clip, Event
-from sedlib.decoding.events import Result
-from sedlib.outputs.destination import Destination
 from sedlib.util.errors import InputError
 
 OWL, FOX = Event(1.5, 2.25, "owl"), Event(63, 64, "red fox")
 BOTH = {"x.wav": Clip((OWL, FOX))}
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
-TYPES = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 KALEIDOSCOPE = "INDIR,FOLDER,IN FILE,CHANNEL,OFFSET,DURATION,DATE,TIME,AUTO ID*,Dur,Fmax,Fmin,MANUAL ID"
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(text, name="x.csv"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text.replace(" / ", "\n") + "\n", encoding="utf-8")
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
-def read(save):
-    return lambda text, name="x.csv", **options: read_labels(
-        save(text, name), options=LabelOptions(**options)
-    )
 
 
 def tags(**clips):
@@ -354,159 +327,3 @@ def test_bands_and_channels_reach_every_format_that_has_them(read, text, channel
     for format, kept in {"dcase": channel, "raven": channel or 1, "audacity": None}.items():
         event = read(format_labels(labels, format))["x.wav"].events[0]
         assert (event.band, event.channel) == ((300, 900.5), kept)
-
-
-def workbook(path, **sheets):
-    """The least that Excel's format needs. Cells are given by their place."""
-
-    def cell(place, value):
-        content = f't="inlineStr"><is><t>{value}</t></is>' if isinstance(value, str) else f"><v>{value}</v>"
-        return f'<row r="{place.lstrip("ABCDFX")}"><c r="{place}" {content}</c></row>'
-
-    with zipfile.ZipFile(path, "w") as file:
-        entries = "".join(f'<sheet name="{name}" sheetId="1" r:id="{name}"/>' for name in sheets)
-        file.writestr("xl/workbook.xml", f'<workbook xmlns:r="r"><sheets>{entries}</sheets></workbook>')
-        links = "".join(
-            f'<Relationship Id="{name}" Type="{TYPES}/worksheet" Target="worksheets/{name}.xml"/>'
-            for name in sheets
-        )
-        file.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
-        root = f'<Relationship Id="a" Type="{TYPES}/officeDocument" Target="xl/workbook.xml"/>'
-        file.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
-        for name, cells in sheets.items():
-            rows = "".join(cell(*item) for item in cells.items())
-            file.writestr(
-                f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
-            )
-    return path
-
-
-def sheet(*row):
-    header = {"A2": "file", "B2": "start", "C2": "end", "D2": "label"}
-    return header | dict(zip(("A3", "B3", "C3", "D3"), row, strict=True))
-
-
-def test_workbooks(tmp_path, save):
-    path, owl = tmp_path / "book.xlsx", sheet("x.wav", 1.5, 2.25, "owl")
-    workbook(path, notes={"A1": "By Ann"}, north=owl, south=sheet("y.wav", 1, 2, 7))
-    assert read_labels(tmp_path) == {"x.wav": Clip((OWL,)), "y.wav": Clip((Event(1, 2, "7"),))}
-    workbook(path, ann=owl, bo=sheet("x.wav", 2, 1, "fox"))
-    with pytest.raises(InputError, match=r"ann and bo both describe x\.wav; set sheet"):
-        read_labels(path)
-    assert read_labels(path, options=LabelOptions(sheet="ann")) == {"x.wav": Clip((OWL,))}
-    with pytest.raises(InputError, match=r"xlsx:3: fox .* ends before it starts"):
-        read_labels(path, options=LabelOptions(sheet="bo"))
-    with pytest.raises(InputError, match="limit of 20,000,000 cells"):
-        read_labels(workbook(path, far={"A1": 1, "XFD1048576": 1}))
-    with pytest.raises(InputError, match="not a workbook"):
-        read_labels(save("text", "book.xlsx"))
-
-
-def eaf(first="owl", origin=0):
-    slots = "".join(
-        f'<TIME_SLOT TIME_SLOT_ID="t{n}" TIME_VALUE="{t - origin}"/>' for n, t in enumerate((1500, 2250))
-    )
-    return f"""<?xml version="1.0" encoding="UTF-8"?>
-<ANNOTATION_DOCUMENT><HEADER>
-<MEDIA_DESCRIPTOR MEDIA_URL="file:///C:/a/my%20y.wav" TIME_ORIGIN="{origin}"/></HEADER>
-<TIME_ORDER>{slots}</TIME_ORDER>
-<TIER TIER_ID="who"><ANNOTATION>
-<ALIGNABLE_ANNOTATION ANNOTATION_ID="a" TIME_SLOT_REF1="t0" TIME_SLOT_REF2="t1">
-<ANNOTATION_VALUE>{first}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER>
-<TIER TIER_ID="how" PARENT_REF="who"><ANNOTATION><REF_ANNOTATION ANNOTATION_ID="b" ANNOTATION_REF="a">
-<ANNOTATION_VALUE>hoot &amp; click</ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION></TIER>
-</ANNOTATION_DOCUMENT>"""
-
-
-def test_elan(read, save):
-    hoot = {"my y.wav": Clip((Event(1.5, 2.25, "hoot & click"),))}
-    assert read(eaf(), "x.eaf") == read(eaf(origin=500), "x.eaf") == {"my y.wav": Clip((OWL,))}
-    assert read(eaf(), "x.eaf", tier="how") == read(eaf(""), "x.eaf") == hoot
-    with pytest.raises(InputError, match=":6: the annotation is not aligned"):
-        read(eaf().replace('TIME_VALUE="1500"', ""), "x.eaf")
-    save("", "x.flac")
-    assert read(eaf(), "x.eaf") == {"x.flac": Clip((OWL,))}
-
-
-def test_an_elan_subdivision_without_times_is_named_and_left_out(read, save):
-    parts = """<TIER TIER_ID="notes" PARENT_REF="who"><ANNOTATION>
-<ALIGNABLE_ANNOTATION ANNOTATION_ID="c" TIME_SLOT_REF1="t0" TIME_SLOT_REF2="loose">
-<ANNOTATION_VALUE>hoo</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>"""
-    text = eaf().replace("</ANNOTATION_DOCUMENT>", parts)
-    assert read_labels(save(text, "x.eaf"), warnings=(warnings := [])) == {"my y.wav": Clip((OWL,))}
-    assert "tier notes is not read" in warnings[0]
-    with pytest.raises(InputError, match="not aligned"):
-        read(text, "x.eaf", tier="notes")
-
-
-def test_label_studio_choices_under_any_name_are_not_lost(read):
-    table = "annotation_id,annotator,audio,created_at,id,who / 1,1,a.wav,2024-05-01,1,owl"
-    with pytest.raises(InputError, match="and who may hold the classes; set label_column"):
-        read(table)
-    assert read(table, label_column="who") == tags(a="owl")
-    waiting = {"annotations": [], "drafts": [], "data": {"audio": "z" * 70_000 + ".wav"}}
-    done = {"annotations": [{"result": [{"value": {"taxonomy": [["bird", "owl"]]}}]}], "data": {"a": "a.wav"}}
-    assert read(json.dumps([waiting, done]), "all.json") == tags(a="owl")
-
-
-def test_label_studio(read):
-    region, url = (
-        {"start": 1.5, "end": 2.25, "channel": 0, "labels": ["owl"]},
-        "/data/upload/3/0a1b2c3d-x.wav",
-    )
-    done = {"result": [{"value": region}, {"value": {"start": 1.5, "end": 2.25, "choices": ["faint"]}}]}
-    tasks = [
-        {"annotations": [done, {"was_cancelled": True, "result": []}], "data": {"audio": url}},
-        {"annotations": [{"result": []}], "data": {"url": "/data/local-files/?d=a%20b/quiet.wav"}},
-        {"annotations": [{"result": [{"value": {"choices": ["fox"]}}]}], "data": {"audio": "tagged.wav"}},
-        {"annotations": [], "predictions": [done], "data": {"audio": "not_done.wav"}},
-    ]
-    owl = {"x.wav": Clip((OWL,))}
-    assert read(json.dumps(tasks), "all.json") == owl | {"a b/quiet.wav": Clip()} | tags(tagged="fox")
-    assert (
-        read(json.dumps([{"audio": url, "label": [region], "annotator": 1, "annotation_id": 1}]), "min.json")
-        == owl
-    )
-    cell = json.dumps([region]).replace('"', '""')
-    assert read(f'annotation_id,annotator,audio,id,label / 1,1,{url},1,"{cell}" / ,,y.wav,2,') == owl
-    with pytest.raises(InputError, match="task 1 lacks the name of an audio file"):
-        read(json.dumps([{"annotations": [done], "data": {"image": "a.png"}}]), "all.json")
-
-
-@pytest.mark.parametrize(
-    ("text", "looks"),
-    [
-        ("Fil,Fra,Til,Fugl / a.wav,1,2,owl", True),
-        ("filename,site / a.wav,north", True),
-        ('[{"start": 1, "end": 2}]', True),
-        ("a.wav, windy all day / b.wav, rain", True),
-        ("filename,duration / a.wav,10", False),
-        ("onset,offset,owl,fox / 0,0.1,0.5,0 / 0.1,0.2,0.25,0", False),
-        ("Recorded in May, by Ann.", False),
-    ],
-)
-def test_convert_names_the_files_that_look_like_labels(save, tmp_path, text, looks):
-    save("1\t2\towl", "a.txt")
-    path = save(text, "other.json" if text.startswith("[") else "other.csv")
-    assert not is_label_file(path)
-    assert looks_like_labels(path) == looks
-    assert (path.name in CliRunner().invoke(app, ["convert", str(tmp_path)]).stderr) == looks
-
-
-@pytest.mark.parametrize("name", ["x_label.txt", "x.audacity.txt", "x_annotations.csv", "x.flac-labels.ann"])
-def test_endings_of_sidecars(read, save, name):
-    save("", "x.flac")
-    assert list(read("1\t2\towl", name)) == ["x.flac"]
-
-
-def test_unedited_detections_are_no_truth(tmp_path, save):
-    results = dict.fromkeys(["a.wav", "site/b.wav"], Result((OWL,), 10))
-    Destination(f"{tmp_path}/", "audacity", [*results, "c.wav"], (0, 8000)).write(
-        results, {"c.wav": "cut"}, {}
-    )
-    assert all(is_own_detections(tmp_path / name) for name in ("a.wav.txt", "site/b.wav.txt", "failed.tsv"))
-    save("1\t2\tfox", "a.wav.txt")
-    warnings = []
-    assert list(read_labels(tmp_path, as_truth=True, warnings=warnings)) == ["a.wav"]
-    assert "b.wav.txt" in warnings[0]
-    assert list(read_labels(tmp_path)) == list(results)
