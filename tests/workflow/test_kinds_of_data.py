@@ -135,3 +135,22 @@ def test_isolated_clips_beside_one_recording_whose_labels_stop(root):
 
     project.configure(TINY, SHORT_BEST, small, {"data": {"labelled": "all"}})
     assert not {job for job in project.planned("results/best") if "best1" in job or "Listen" in job}
+
+
+@pytest.mark.acceptance
+def test_a_chorus_that_ends_trains_and_scores_as_if_declared_complete(root):
+    time = np.arange(60 * 2000) / 2000
+    calls = 0.3 * np.sin(2 * np.pi * 400 * time) * (time % 0.5 < 0.2) * (time < 20)
+    for seed, role in enumerate(["train", "validation"]):
+        (root / role).mkdir(parents=True)
+        noise = 0.01 * np.random.default_rng(seed).standard_normal(len(time))
+        soundfile.write(root / role / "pond.wav", calls + noise, 2000)
+        (root / role / "pond.txt").write_text("".join(f"{n / 2}\t{n / 2 + 0.2}\tfrog\n" for n in range(40)))
+    small = {"data": {"root": str(root)}, "audio": {"sample_rate": 2000, "clip_seconds": 2}}
+    project = Project(root.parent / "project").configure(TINY, SHORT_BEST, small)
+    output = project.run("results/best/metrics.json")
+    assert "leave nothing to a teacher" in output and trained_in(output) == {"best0/0"}
+    undeclared = project.metrics("best")
+    project.configure(TINY, SHORT_BEST, small, {"data": {"labelled": "all"}})
+    project.run("results/best/metrics.json")
+    assert project.metrics("best") == undeclared
